@@ -1,0 +1,19 @@
+"""Values: a Python int, or a shared term for one that is not known.
+
+Terms are mathematical integers of known range, with Python's operators. A 32-bit register is such a number modulo
+2**32, so machine words and the sizes in a spec share one normal form, and either theory of a solver can take them.
+"""
+
+from verif.terms.core import Function, Term, Value, forget, memo, span, subterms, var  # isort: skip  (must load first)
+from verif.terms.arithmetic import linear, total, weighted
+from verif.terms.bitwise import bits, concat, lanes, signed
+from verif.terms.division import divide, modulo
+from verif.terms.logic import and_, eq, ge, gt, implies, ite, le, lt, maximum, minimum, ne, not_, or_, truth, within
+from verif.terms.rewriting import Model, evaluate, evaluator, expand, rebuild, substitute, transform
+
+__all__ = [
+    "Function", "Model", "Term", "Value", "and_", "bits", "concat", "divide", "eq", "evaluate", "evaluator", "expand",
+    "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum", "memo", "minimum", "modulo", "ne",
+    "not_", "or_", "rebuild", "signed", "span", "substitute", "subterms", "total", "transform", "truth", "var",
+    "weighted", "within",
+]  # fmt: skip
