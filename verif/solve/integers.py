@@ -1,0 +1,111 @@
+"""Terms as SMT-LIB integers.
+
+The linear form leaves products uninterpreted, under lemmas that are true of them; the other form multiplies. Both do
+the same with bit operations, so "unsatisfiable" is final and a model has to be checked.
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from verif.solve.script import Script
+from verif.terms import Term, Value, span
+from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD, MUL, SUM
+
+Factor = tuple[str, int, int]  # its text and its range
+
+_NEIGHBOURS = 12  # how many earlier products a new one is compared with
+
+
+def _numeral(n: int) -> str:
+    return str(n) if n >= 0 else f"(- {-n})"
+
+
+class Integers(Script):
+    def __init__(self, linear: bool) -> None:
+        super().__init__()
+        self.linear = linear
+        self.products: dict[tuple[Factor, Factor], Factor] = {}
+
+    def text(self, value: Value) -> str:
+        if isinstance(value, int):
+            return _numeral(value)
+        return f"(ite {self.names[value]} 1 0)" if value.op in CONDITIONS else self.names[value]
+
+    def comparison(self, term: Term) -> str:
+        return f"({'>=' if term.op == GE else '='} {self.text(term.args[0])} 0)"
+
+    def number(self, term: Term) -> str:
+        if term.op == ITE:
+            test, x, y = term.args
+            return self.define("Int", f"(ite {self.names[test]} {self.text(x)} {self.text(y)})")
+        args = [self.text(arg) for arg in term.args]
+        if term.op == SUM:
+            parts = [x if f == 1 else f"(* {_numeral(f)} {x})" for x, f in zip(args, term.factors, strict=True)]
+            return self.define("Int", f"(+ {' '.join(parts)} {_numeral(term.constant)})")
+        if term.op == APP:
+            if term.function.commutative:
+                args = self.in_order(args, "Int", "<=")
+            return self._bounded(self.apply(term.function, args, "Int", "Int"), term.low, term.high)
+        if term.op in (DIV, MOD) and isinstance(term.args[1], int):
+            return self.define("Int", f"({term.op} {args[0]} {args[1]})")
+        first, *others = [(text, *span(arg)) for text, arg in zip(args, term.args, strict=True)]
+        if term.op == MUL:
+            for other in others:
+                first = self._product(first, other)
+            return first[0]
+        if term.op in (DIV, MOD):
+            return self._division(first, others[0])[term.op == MOD]
+        return self._bounded(self._bitwise(term.op, first, others[0]), term.low, term.high)
+
+    def _bounded(self, name: str, low: int, high: int) -> str:
+        self.assume(f"(<= {_numeral(low)} {name} {_numeral(high)})")
+        return name
+
+    def _symmetric(self, function: str, x: str, y: str) -> str:
+        name = self.apply(function, [x, y], "Int", "Int")
+        self.assume(f"(= {name} {self.apply(function, [y, x], 'Int', 'Int')})")
+        return name
+
+    def _product(self, a: Factor, b: Factor) -> Factor:
+        a, b = sorted((a, b))
+        if (a, b) not in self.products:
+            name = self._symmetric(MUL, a[0], b[0]) if self.linear else self.define("Int", f"(* {a[0]} {b[0]})")
+            corners = [x * y for x in a[1:] for y in b[1:]]
+            self._bounded(name, min(corners), max(corners))
+            self._product_lemmas(name, a, b)
+            self._product_lemmas(name, b, a)
+            self.products[a, b] = (name, min(corners), max(corners))
+        return self.products[a, b]
+
+    def _product_lemmas(self, product: str, count: Factor, size: Factor) -> None:
+        """How `count * size` grows with `count`: from 0, 1 and the ends of its range, and from other products."""
+        (n, low, high), (x, least, _) = count, size
+        known = [(_numeral(k), f"(* {_numeral(k)} {x})") for k in sorted({0, 1, low, high}) if low <= k <= high]
+        for (a, b), (other, _, _) in islice(reversed(self.products.items()), _NEIGHBOURS):
+            if size in (a, b):
+                known.append(((b if a == size else a)[0], other))
+        for m, other in known:
+            self.assume(f"(=> (= {n} {m}) (= {product} {other}))")
+            grows = (
+                f"(and (=> (< {n} {m}) (<= (+ {product} {x}) {other})) (=> (> {n} {m}) (>= {product} (+ {other} {x}))))"
+            )
+            self.assume(grows if least >= 0 else f"(=> (>= {x} 0) {grows})")
+
+    def _division(self, dividend: Factor, divisor: Factor) -> tuple[str, str]:
+        (x, low, high), d = dividend, divisor[0]
+        ends = min(low, 0), max(high, 0)
+        quotient = self._bounded(self.apply(DIV, [x, d], "Int", "Int"), *ends)
+        remainder = self.define("Int", f"(- {x} {self._product((quotient, *ends), divisor)[0]})")
+        self.assume(f"(ite (= {d} 0) (= {quotient} 0) (and (<= 0 {remainder}) (< {remainder} {d})))")
+        return quotient, remainder
+
+    def _bitwise(self, op: str, a: Factor, b: Factor) -> str:
+        x, y = a[0], b[0]
+        every = (1 << max(a[2], b[2]).bit_length()) - 1
+        both = self._symmetric(BIT_AND, x, y)
+        self.assume(f"(and (<= 0 {both} {x}) (<= {both} {y}) (<= (+ {x} {y}) (+ {both} {every})))")
+        self.assume(f"(=> (= {x} {y}) (= {both} {x}))")
+        if op == BIT_AND:
+            return both
+        return self.define("Int", f"(- (+ {x} {y}) (* {1 if op == BIT_OR else 2} {both}))")

@@ -1,0 +1,59 @@
+"""The quick solver: linear arithmetic, on a stack that follows the path from one query to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from verif.solve.integers import Integers
+from verif.solve.libz3 import Z3
+from verif.solve.script import close
+from verif.terms import Term
+
+
+class _Level(NamedTuple):
+    condition: Term
+    sizes: list[int]  # of the script's tables, before it
+
+
+class Linear:
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        self._z3 = Z3()
+        self._script = Integers(linear=True)
+        self._tables: list[dict[Any, Any]] = [self._script.names, self._script.functions, self._script.products]
+        self._seen: set[Term] = set()
+        self._stack: list[_Level] = []
+
+    def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
+        try:
+            return self._z3.check(self._follow(conditions), effort)
+        except BaseException:
+            self._start()  # z3's stack may no longer match ours
+            raise
+
+    def _follow(self, conditions: Sequence[Term]) -> str:
+        """The commands that leave just these conditions on the stack."""
+        kept = 0
+        for level, condition in zip(self._stack, conditions, strict=False):
+            if level.condition is not condition:
+                break
+            kept += 1
+        commands = [self._pop(kept)] if kept < len(self._stack) else []
+        for condition in conditions[kept:]:
+            self._stack.append(_Level(condition, [len(table) for table in self._tables]))
+            commands += "(push 1)", self._script.write(*close([condition], self._seen))
+        return "".join(commands)
+
+    def values(self, terms: Sequence[Term]) -> list[int]:
+        return self._z3.values([self._script.names[term] for term in terms])
+
+    def _pop(self, kept: int) -> str:
+        for table, size in zip(self._tables, self._stack[kept].sizes, strict=True):
+            while len(table) > size:
+                self._seen.discard(table.popitem()[0])
+        command = f"(pop {len(self._stack) - kept})"
+        del self._stack[kept:]
+        return command
