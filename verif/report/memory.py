@@ -1,0 +1,189 @@
+"""Expected against actual memory, cut down to the part that is worth looking at."""
+
+import math
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verif.replay.case import Case, Region
+from verif.replay.outcome import Run, Writer
+from verif.report.wording import count
+
+_STRUCT_CODES = {
+    "short": "h",
+    "ushort": "H",
+    "half": "e",
+    "float": "f",
+    "int": "i",
+    "uint": "I",
+    "longlong": "q",
+    "ulonglong": "Q",
+}  # every other element is one byte, and is shown in hexadecimal
+AT_EXIT = ("wrong-output", "postcondition")  # the faults that are found once the outputs are complete
+_MARGIN = 8  # bytes on each side of an output that are examined too
+_MATRIX_ROWS = 16
+ANYTHING = "?"
+
+
+class Cell(NamedTuple):
+    """One element of an output, or of the memory beside it."""
+
+    column: int  # negative, or past the end, if `outside`
+    address: int
+    size: int
+    expected: str
+    actual: str
+    wrong: bool
+    accessed: bool  # by the instruction that faulted
+    outside: bool
+    writer: Writer | None
+
+
+class Grid(NamedTuple):
+    """A window on one output."""
+
+    title: str
+    matrix: bool
+    rows: dict[int, list[Cell]]  # by row number; a vector has only row 0
+
+
+def compare(case: Case, run: Run, width: int, bytewise: bool = False) -> Iterator[Grid]:
+    """A window of `width` columns on each output that is wrong or that the fault touches."""
+    memory = _Memory(case, run)
+    for region in case.regions:
+        if region.role == "output":
+            output = _Output(memory, region, "uchar" if bytewise and not region.columns else region.element)
+            if grid := output.grid(width):
+                yield grid
+
+
+def element_text(element: str, content: bytes) -> str:
+    """A value, such that different bytes never read the same."""
+    if element not in _STRUCT_CODES:
+        return content.hex()
+    code = "<" + _STRUCT_CODES[element]
+    (value,) = struct.unpack(code, content)
+    if isinstance(value, int):
+        return str(value)
+    if math.isnan(value):
+        return f"nan:{content[::-1].hex()}"
+    import numpy
+
+    return str(numpy.frombuffer(content, code)[0]).removesuffix(".0")
+
+
+class _Memory:
+    """The whole tile as it should be and as it is."""
+
+    def __init__(self, case: Case, run: Run) -> None:
+        self.run = run
+        self.complete = run.fault is None or run.fault.kind in AT_EXIT
+        self.accessed = None if self.complete or run.fault is None else run.fault.address
+        self.expected = bytearray([case.background]) * len(run.image)
+        self.free = bytearray(len(run.image))  # 1 where anything is right
+        self.outputs = bytearray(len(run.image))  # 1 in every output
+        for address, byte in case.stray_bytes.items():
+            self.expected[address : address + 1] = [byte]
+        for region in case.regions:
+            start, size = region.address, len(region.content)
+            self.expected[start : start + size] = region.content if region.expected is None else region.expected
+            is_output = region.role == "output"
+            is_free = region.role == "stack" or (is_output and region.expected is None)
+            self.outputs[start : start + size] = bytes([is_output]) * size
+            self.free[start : start + size] = bytes([is_free]) * size
+            for low, high in region.unspecified:
+                self.free[start + low : start + min(high, size)] = b"\1" * (min(high, size) - low)
+
+    def wrong_bytes(self, start: int, stop: int) -> list[int]:
+        """A run that stopped early is judged only by what it had written."""
+        actual = self.run.image
+        if actual[start:stop] == self.expected[start:stop]:
+            return []
+        return [
+            address
+            for address in range(max(start, 0), min(stop, len(actual)))
+            if actual[address] != self.expected[address]
+            and not self.free[address]
+            and (self.complete or address in self.run.writers)
+        ]
+
+
+class _Output:
+    """One output as elements, with the memory beside it as elements before the first and after the last."""
+
+    def __init__(self, memory: _Memory, region: Region, element: str) -> None:
+        self.memory, self.region, self.element = memory, region, element
+        self.size = struct.calcsize(_STRUCT_CODES.get(element, "B"))
+        self.length = len(region.content) // self.size
+        self.first, self.stop = -self._margin(-1, -1), self.length + self._margin(self.length, 1)
+        wrong = memory.wrong_bytes(self._address(self.first), self._address(self.stop))
+        self.wrong = {self._index(address) for address in wrong}
+        self.accessed = None if memory.accessed is None else self._index(memory.accessed)
+
+    def grid(self, width: int) -> Grid | None:
+        marked = set(self.wrong)
+        if self.accessed is not None and self.first <= self.accessed < self.stop:
+            marked.add(self.accessed)
+        fault = self.memory.run.fault
+        if not marked and not (fault and fault.kind == "postcondition" and self.length):
+            return None
+        focus = min(marked, default=0)
+        columns = self.region.columns
+        if columns and 0 <= focus < self.length:
+            rows = _window(0, self.length // columns, focus // columns, _MATRIX_ROWS)
+            shown = _window(0, columns, focus % columns, width)
+            cells = {row: [self._cell(row * columns + column, column) for column in shown] for row in rows}
+            return Grid(self._title(f"{self.length // columns} x {columns}", len(rows) * len(shown)), True, cells)
+        first = max(self.first, min(marked | {0}) - 1)
+        stop = min(self.stop, max(marked | {self.length - 1}) + 2)
+        shown = _window(first, stop, focus, width)
+        inside = sum(0 <= index < self.length for index in shown)
+        return Grid(self._title(str(self.length), inside), False, {0: [self._cell(index, index) for index in shown]})
+
+    def _title(self, shape: str, shown: int) -> str:
+        unit = "element" if self.size > 1 else "byte"
+        contents = f"{shape} {self.element}" if self.size > 1 else f"{shape} byte{'' if shape == '1' else 's'}"
+        inside = sum(0 <= index < self.length for index in self.wrong)
+        remarks = [f"{count(inside, unit)} wrong"] if inside else []
+        if outside := len(self.wrong) - inside:
+            remarks.append(f"{count(outside, unit)} changed outside it")
+        if not self.memory.complete:
+            remarks.append("as it was at the fault")
+        if shown < self.length:
+            remarks.append(f"{shown} shown")
+        return f"{self.region.name} ({contents} at {self.region.address:#x}){': ' * bool(remarks)}{', '.join(remarks)}"
+
+    def _cell(self, index: int, column: int) -> Cell:
+        memory, start = self.memory, self._address(index)
+        span = slice(start, start + self.size)
+        return Cell(
+            column,
+            start,
+            self.size,
+            ANYTHING if all(memory.free[span]) else element_text(self.element, bytes(memory.expected[span])),
+            element_text(self.element, memory.run.image[span]),
+            wrong=index in self.wrong,
+            accessed=index == self.accessed,
+            outside=not 0 <= index < self.length,
+            writer=memory.run.writers.get(start),
+        )
+
+    def _margin(self, index: int, step: int) -> int:
+        """How many elements from `index` on are in memory and in no other output, which has its own grid."""
+        for found in range(_MARGIN // self.size):
+            start = self._address(index + found * step)
+            if start < 0 or self.memory.outputs[start : start + self.size] != bytes(self.size):
+                return found
+        return _MARGIN // self.size
+
+    def _address(self, index: int) -> int:
+        return self.region.address + index * self.size
+
+    def _index(self, address: int) -> int:
+        return (address - self.region.address) // self.size
+
+
+def _window(first: int, stop: int, focus: int, width: int) -> range:
+    """At most `width` indices of `first..stop`, with `focus` near the start."""
+    start = max(first, min(focus - width // 4, stop - width))
+    return range(start, min(stop, start + width))
