@@ -1,6 +1,6 @@
 """What the model takes on trust. Graphcore documents everything that is not listed here.
 
-An inferred fact comes from reading Graphcore's toolchain and libraries, and a proof is only as good as the ones it used.
+An inferred fact comes from reading Graphcore's toolchain and libraries: a proof is only as good as those it used.
 An undocumented fact is a gap: a proof holds however the hardware fills it.
 """
 
@@ -24,10 +24,11 @@ INFERRED = {
     "bank-conflict": "The accesses of one instruction must go to different memory banks.",
     "wide-load": "A 128-bit load works only in interleaved memory.",
     "delta-loads": "The `ldd16` loads add the old delta to the base, then fetch the next delta.",
-    "float-arithmetic": "Floating-point arithmetic is IEEE 754, rounded to nearest even, alike in every lane and width.",
-    "float-compare": "A comparison gives all ones or zero in each lane; only `ne` holds for a NaN.",
+    "float-arithmetic": "An operation is one function in every lane and vector width; `add` and `mul` commute.",
+    "float-compare": "A comparison follows IEEE 754, infinite halves included, and gives all ones or zero per lane.",
+    "exp-of-zero": "`exp` of +0 is exactly 1.",
     "float-min-max": "`min` and `max` skip one quiet NaN, and `clamp` is the min of the max.",
-    "float-convert": "Conversions keep the order of lanes and round alike in every width.",
+    "float-convert": "Conversions keep lane order, and round alike in every width and out of the accumulators.",
     "float-class": "The class of a quiet NaN, and of nothing else, is 2.",
     "accumulators": "Accumulating instructions use the even accumulators, in lane order, as Graphcore's code needs.",
 }
@@ -43,8 +44,12 @@ UNDOCUMENTED = {
     "sort8": "The order of the bytes that `sort8` gives.",
     "load-twice": "Whether one instruction may load twice from one address. It is taken to fault.",
     "run-context": "Which idle worker `run` starts.",
-    "float-details": "NaN payloads, single-precision subnormals, the order of zeros, infinite halves, the accuracy of "
-    "transcendental functions and rounding inside accumulators. Each is some fixed function of the operands.",
+    "float-details": "NaN payloads, single-precision subnormals, the order of zeros, arithmetic on infinite "
+    "halves, the accuracy of transcendental functions and rounding inside accumulators. Each is some "
+    "fixed function of the operands.",
 }
+
+# Every proof relies on these. `Definition.fact` names the one that an instruction adds.
+ALWAYS = ("memory-map", "access-faults", "dropped-load", "bundle-reads-first", "context-modes")
 
 FACTS = INFERRED | UNDOCUMENTED

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from verif.asm.program import Instruction, Reg
-from verif.models import control, csr, integer, memory, packed, permute  # noqa: F401
+from verif.models import accumulators, control, csr, floating, integer, memory, packed, permute  # noqa: F401
 from verif.models.isa import INSTRUCTIONS
 from verif.models.registers import A0
 
@@ -11,7 +11,7 @@ __all__ = ["INSTRUCTIONS", "may_run"]
 
 
 def may_run(bundle: Sequence[Instruction], is_supervisor: bool) -> bool:
-    """Whether this kind of context can issue `bundle`. The assembler's modes do not stop a jump into the other's code."""
+    """Whether this kind of context can issue `bundle`. Nothing stops it from jumping into the other kind's code."""
     modes = {INSTRUCTIONS[part.mnemonic].mode for part in bundle if part.mnemonic in INSTRUCTIONS}
     if not is_supervisor:
         return "supervisor" not in modes

@@ -3,26 +3,26 @@
 from verif.asm.program import Reg
 from verif.models.isa import instruction
 from verif.models.machine import Machine
-from verif.terms import Value, concat, lanes
+from verif.terms import Value, bits, concat, lanes
 
 
-def _pick(sources: list[Value], width: int, order: tuple[int, ...]) -> Value:
-    pool = [lane for source in sources for lane in lanes(source, width, len(order))]
+def source_lanes(m: Machine, register: Reg, width: int, count: int) -> list[Value]:
+    """An operand's lanes. A broadcast register gives the same one each time: all of it, or its lower or upper half."""
+    if register.broadcast:
+        return [bits(m[Reg(register.slot)], width if register.broadcast == "BU" else 0, width)] * count
+    return lanes(m[register], width, count)
+
+
+def _picked(m: Machine, sources: tuple[Reg, ...], width: int, order: tuple[int, ...]) -> Value:
+    """The lanes that `order` names, counting through the first source and on into the second."""
+    pool = [lane for source in sources for lane in source_lanes(m, source, width, len(order))]
     return concat([pool[index] for index in order], width)
 
 
 def _permute(mnemonic: str, width: int, order: tuple[int, ...], *forms: str) -> None:
-    """The result's lanes are those that `order` names, counting through the first source and on into the second."""
-
     @instruction(mnemonic, *forms, fact="lane-order")
     def execute(m: Machine, d: Reg, *sources: Reg) -> None:
-        m[d] = _pick([_source(m, source) for source in sources], width, order)
-
-
-def _source(m: Machine, register: Reg) -> Value:
-    if not register.broadcast:
-        return m[register]
-    return concat([lanes(m[Reg(register.slot)], 16, 2)[register.broadcast == "BU"]] * 2, 16)
+        m[d] = _picked(m, sources, width, order)
 
 
 _permute("sort4x16lo", 16, (0, 2), "m, m, m", "a, a|a:BU, a")
@@ -47,4 +47,4 @@ def bitrev8(m: Machine, d: Reg, x: Reg) -> None:
 
 @instruction("sort8", "m, m")
 def sort8(m: Machine, d: Reg, x: Reg) -> None:
-    m[d] = m.unknown("sort8", 32, {"even bytes first": _pick([m[x]], 8, (0, 2, 1, 3))})
+    m[d] = m.unknown("sort8", 32, {"even bytes first": _picked(m, (x,), 8, (0, 2, 1, 3))})

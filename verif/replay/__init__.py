@@ -1,0 +1,19 @@
+"""A plain interpreter over flat memory. It shares only the instruction definitions with the symbolic engine."""
+
+from typing import TYPE_CHECKING, Any
+
+from verif.replay.outcome import Run
+
+if TYPE_CHECKING:
+    from verif.replay.interpreter import run
+
+__all__ = ["Run", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """The interpreter loads on first use, since a proof that succeeds never needs it."""
+    if name != "run":
+        raise AttributeError(name)
+    from verif.replay.interpreter import run
+
+    return run

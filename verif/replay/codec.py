@@ -19,9 +19,10 @@ def encode(value: Any) -> Any:
         if len(value) <= _PLAIN_BYTES:
             return value.hex()
         return {"zlib": base64.b64encode(zlib.compress(value)).decode()}
-    if _is_record(type(value)):
-        defaults = _defaults(type(value))
-        fields = {name: getattr(value, name) for name in _hints(type(value))}
+    kind: Any = type(value)
+    if _is_record(kind):
+        defaults = _defaults(kind)
+        fields = {name: getattr(value, name) for name in _hints(kind)}
         return {name: encode(item) for name, item in fields.items() if name not in defaults or item != defaults[name]}
     if isinstance(value, dict):
         keys = sorted(value) if all(isinstance(key, int) for key in value) else value
@@ -57,7 +58,9 @@ class Decoder:
                 for key, item in data.items()
             }
         if _is_record(hint):
-            return hint(**{name: self.decode(_hints(hint)[name], item, f"{where}.{name}") for name, item in data.items()})
+            return hint(
+                **{name: self.decode(_hints(hint)[name], item, f"{where}.{name}") for name, item in data.items()}
+            )
         if hint is bytes:
             return bytes.fromhex(data) if isinstance(data, str) else self._inflate(data["zlib"], where)
         if hint is int and abs(data) >= _MAX_INTEGER:

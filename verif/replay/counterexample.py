@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,10 +46,20 @@ class Counterexample:
             if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
                 raise ValueError(f"this version of verif reads format {FORMAT}")
             found: Counterexample = Decoder().decode(Counterexample, fields, "counterexample")
+            found._validate()
         except (ValueError, RecursionError) as error:
             raise InputError(f"{file or 'the text'} is not a usable counterexample: {error}") from error
         found.file = file
         return found
+
+    def _validate(self) -> None:
+        from verif.replay.validation import problems
+
+        if self.case is not None:
+            if self.program is None:
+                raise ValueError("it has an input but no program")
+            if problem := next(problems(self.case, self.program), None):
+                raise ValueError(problem)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Counterexample":
@@ -63,10 +74,45 @@ class Counterexample:
 
 
 def replay(counterexample: Counterexample, program: Program | None = None, trace: bool = True) -> Run:
-    """Run the saved input, on the saved code or on `program`."""
+    """Run the saved input, on the saved code or on `program`. With no input there is only the recorded fault."""
     from verif.replay import run
 
-    program = program or counterexample.program
-    if counterexample.case is None or program is None:
+    case, program = counterexample.case, program or counterexample.program
+    if case is None or program is None:
         return Run(fault=counterexample.fault)
-    return run(program, counterexample.case, trace=trace)
+    outcome = run(program, case, trace=trace)
+    if counterexample.fault.kind == "postcondition" and outcome.fault is None and outcome.finished:
+        outputs = {region.name: outcome.memory(region) for region in case.regions}
+        if (
+            counterexample.wrong_outputs.items() <= outputs.items()
+            and counterexample.wrong_registers.items() <= outcome.registers[case.worker].items()
+        ):
+            outcome.fault = counterexample.fault
+    return outcome
+
+
+def trim(program: Program, case: Case, executed: Iterable[int] = ()) -> Program:
+    """Only the code that the case's entry can reach, following every immediate that is the address of code.
+
+    Pass a run's `executed` as well, to be sure of the targets of computed jumps.
+    """
+    from verif.models.instructions import INSTRUCTIONS
+    from verif.replay.tile import FRAGMENT_END
+
+    symbols = {name: program.symbols[name] for name in (case.symbol, FRAGMENT_END) if name in program.symbols}
+    reached: set[int] = set()
+    pending = [*symbols.values(), *executed]
+    while pending:
+        address = pending.pop()
+        if address in reached:
+            continue
+        reached.add(address)
+        if bundle := program.code.get(address):
+            pending += [operand for part in bundle for operand in part.operands if isinstance(operand, int)]
+            definition = INSTRUCTIONS.get(bundle[0].mnemonic)
+            if definition is None or definition.flow not in ("jump", "indirect", "exit"):
+                pending.append(address + 4 * len(bundle))
+    return program._replace(
+        code={address: bundle for address, bundle in program.code.items() if address in reached},
+        symbols=symbols,
+    )

@@ -53,6 +53,7 @@ class Run:
     issued: int = 0  # instructions, over all contexts; a bundle counts once
     writers: Mapping[int, Writer] = field(default_factory=dict)  # by byte address; absent if nothing stored there
     consulted: dict[str, tuple[str, ...]] = field(default_factory=dict)  # undocumented facts met, with their guesses
+    facts: tuple[str, ...] = ()  # the inferred hardware facts that the instructions relied on, by id
     steps: list[Step] = field(default_factory=list)  # empty unless a trace was asked for
     executed: frozenset[int] = frozenset()  # the addresses of the instructions that ran
     image: bytes = field(default=b"", repr=False)  # tile memory at the end, from address 0
