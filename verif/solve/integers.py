@@ -18,7 +18,7 @@ _NEIGHBOURS = 12  # how many earlier products a new one is compared with
 
 
 def _numeral(n: int) -> str:
-    return str(n) if n >= 0 else f"(- {-n})"
+    return f"{n:d}" if n >= 0 else f"(- {-n})"
 
 
 class Integers(Script):

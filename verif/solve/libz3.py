@@ -1,4 +1,4 @@
-"""z3, spoken to in SMT-LIB. Its Python layer takes longer to import than most proofs take, so this calls the library."""
+"""z3, spoken to in SMT-LIB. Its Python layer is slow to import and to call, so this calls the library itself."""
 
 from __future__ import annotations
 

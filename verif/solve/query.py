@@ -8,7 +8,7 @@ from typing import NamedTuple
 from verif.solve.bitvectors import BitVectors
 from verif.solve.integers import Integers
 from verif.solve.script import close
-from verif.terms import Model, Term, Value, evaluator
+from verif.terms import Model, Value, evaluator
 from verif.terms.core import APP
 
 

@@ -6,10 +6,11 @@ import operator
 from collections.abc import Callable, Sequence
 
 from verif.terms import arithmetic, logic
-from verif.terms.core import BIT_AND, BIT_OR, BIT_XOR, ITE, SUM, Term, Value, intern, span
+from verif.terms.core import BIT_AND, BIT_OR, BIT_XOR, ITE, SUM, Term, Value, intern, memo, span
 
 _PLAIN: dict[str, Callable[[int, int], int]] = {BIT_AND: operator.and_, BIT_OR: operator.or_, BIT_XOR: operator.xor}
 _LONGEST_SHIFT = 64
+_masks = memo()
 
 
 def bits(x: Value, low: int, count: int) -> Value:
@@ -56,6 +57,13 @@ def _possible(x: Value) -> int:
     """A mask of the bits that may be set in a value that is never negative."""
     if isinstance(x, int):
         return x
+    mask: int | None = _masks.get(x)
+    if mask is None:
+        mask = _masks[x] = _find_possible(x)
+    return mask
+
+
+def _find_possible(x: Term) -> int:
     mask = (1 << x.high.bit_length()) - 1
     if x.op == ITE:
         return _possible(x.args[1]) | _possible(x.args[2])

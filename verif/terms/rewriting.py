@@ -39,17 +39,33 @@ def transform(value: Value, done: dict[Term, Value], finish: Callable[[Term], Va
     """Rebuild `value` bottom up. `done` holds replacements and gains results; `finish` replaces applications."""
     if isinstance(value, int):
         return value
-    result = done.get(value)
-    if result is None:
-        if value.op == ITE and isinstance(test := transform(value.args[0], done, finish), int):
-            result = transform(value.args[1 if test else 2], done, finish)
+    if (known := done.get(value)) is not None:
+        return known
+    stack = [value]  # terms can be nested far deeper than Python's calls
+    while stack:
+        term = stack[-1]
+        if term in done:
+            stack.pop()
+            continue
+        needed = term.args
+        if term.op == ITE:  # the test first, and then only the arms that it leaves open
+            test = done.get(needed[0])
+            if test is None:
+                needed = needed[:1]
+            elif isinstance(test, int):
+                needed = (needed[1 if test else 2],)
+        if missing := [arg for arg in needed if not isinstance(arg, int) and arg not in done]:
+            stack += reversed(missing)
+            continue
+        args = tuple([done.get(arg, arg) for arg in needed])
+        if len(args) < len(term.args):
+            result = args[0]
         else:
-            args = tuple([transform(arg, done, finish) for arg in value.args])
-            result = value if args == value.args else rebuild(value, args)
-            if finish is not None and value.op == APP and isinstance(result, Term):
+            result = term if args == term.args else rebuild(term, args)
+            if finish is not None and term.op == APP and isinstance(result, Term):
                 result = finish(result)
-        done[value] = result
-    return result
+        done[term] = result
+    return done[value]
 
 
 def substitute(value: Value, replacements: Mapping[Value, Value]) -> Value:
