@@ -1,9 +1,10 @@
-"""Expected against actual, drawn in text. Differences are marked with characters as well as colour."""
+"""Traces, and expected against actual, drawn in text. Differences are marked with characters as well as colour."""
 
-from verif.report.failure import Failure, Register
+from verif.replay.outcome import Run
+from verif.report.failure import Failure, Register, numbered_steps
 from verif.report.layout import Styled, paint, table
 from verif.report.memory import ANYTHING, Cell, Grid
-from verif.report.wording import printable
+from verif.report.wording import count, printable
 
 _LINE_WIDTH = 110
 _COLUMNS = (16, 12, 8, 4)  # the first that fits a line is used
@@ -20,6 +21,17 @@ def pictures(failure: Failure, color: bool) -> list[list[str]]:
     if registers := failure.registers():
         drawn.append(_registers(registers, color))
     return drawn
+
+
+def trace(run: Run, color: bool) -> list[str]:
+    rows: list[list[Styled]] = []
+    for number, context, step in numbered_steps(run):
+        if step.skipped:
+            rows.append([("...", "dim"), _BLANK, (f"{count(step.skipped, 'step')} folded", "dim")])
+        place = [(text, "dim") for text in (str(number), context, str(step.location))]
+        rows.append([*place, (step.text, ""), (step.changes, "bold")])
+    lines = table(rows, color)
+    return lines if run.finished else [*lines, f"stopped after {count(run.issued, 'step')}, before the code ended"]
 
 
 def _draw(grid: Grid, color: bool) -> list[str]:

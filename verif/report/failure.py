@@ -1,14 +1,17 @@
 """What there is to say about a counterexample, in no particular format."""
 
 import shlex
-from itertools import islice
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from verif.errors import Location
 from verif.models.facts import FACTS
+from verif.models.registers import NAMES
 from verif.replay.case import Case, Fault
 from verif.replay.counterexample import Counterexample, replay
-from verif.replay.outcome import Run
+from verif.replay.outcome import Run, Step
+from verif.replay.races import context_name
 from verif.report import memory, wording
 from verif.report.wording import Row
 
@@ -24,7 +27,7 @@ class Site(NamedTuple):
     instruction: str  # or "", if the line is none
 
     def describe(self, quote: bool = True) -> str:
-        place = str(self.location) + ("" if self.context is None else f", on {wording.context(self.context)}")
+        place = str(self.location) + ("" if self.context is None else f", on {context_name(self.context)}")
         quoted = [f"    {self.instruction}"] if quote and self.instruction else []
         return "\n".join([place, *quoted, *wording.macro_calls(self.location)])
 
@@ -77,17 +80,18 @@ class Failure(NamedTuple):
         return [(label, text) for label, text in rows if text]
 
     def grids(self, width: int, bytewise: bool = False) -> list[memory.Grid]:
-        if not self.found.case:
+        case, program = self.found.case, self.found.program
+        if not case or not program:
             return []
-        return list(islice(memory.compare(self.found.case, self.run, width, bytewise), _MAX_GRIDS))
+        return list(islice(memory.compare(case, program, self.run, width, bytewise), _MAX_GRIDS))
 
     def registers(self) -> list[Register]:
         case = self.found.case
-        if not case or (self.fault and self.fault.kind not in (*memory.AT_EXIT, "wrong-register")):
+        if not case or (self.fault and self.fault.kind not in memory.AT_EXIT):
             return []
         actual = self.run.registers.get(case.worker, {})
         slots = sorted(case.expected_registers.keys() | self.found.wrong_registers.keys())
-        return [Register(_register_name(s), case.expected_registers.get(s), actual.get(s, 0)) for s in slots]
+        return [Register(f"${NAMES[s]}", case.expected_registers.get(s), actual.get(s, 0)) for s in slots]
 
     def _instruction(self, location: Location) -> str:
         """Macro arguments are filled in, which the source line would not show."""
@@ -95,9 +99,16 @@ class Failure(NamedTuple):
         return next((" ".join(i.text.split()) for i in saved if i.location == location), "")
 
 
-def explain(found: Counterexample, run: Run | None = None, trace: bool = False) -> Failure:
+def explain(found: Counterexample, run: Run | None = None) -> Failure:
     """Replays `found`, unless `run` is given."""
-    return Failure(found, run or replay(found, trace=trace))
+    return Failure(found, run or replay(found))
+
+
+def numbered_steps(run: Run) -> Iterator[tuple[int, str, Step]]:
+    """Each step that was not folded away, with its number and the name of its context."""
+    numbers = accumulate(step.skipped + 1 for step in run.steps)
+    for number, step in zip(numbers, run.steps, strict=True):
+        yield number, context_name(step.context).removeprefix("the "), step._replace(text=" ".join(step.text.split()))
 
 
 def fact_sentences(facts: tuple[str, ...]) -> dict[str, str]:
@@ -123,13 +134,9 @@ def _inputs(case: Case) -> str:
 def _placement(case: Case) -> str:
     buffers = [region for region in case.regions if region.role in ("input", "output")]
     lines = [
-        f"{region.name} at {region.address:#x} ({region.address % 8} mod 8), {wording.count(len(region.content), 'byte')}"
-        for region in buffers[:_MAX_PLACED]
+        f"{r.name} at {r.address:#x} ({r.address % 8} mod 8), {wording.count(len(r.content), 'byte')}"
+        for r in buffers[:_MAX_PLACED]
     ]
     if len(buffers) > _MAX_PLACED:
         lines.append(f"and {len(buffers) - _MAX_PLACED} more")
     return "\n".join(lines)
-
-
-def _register_name(slot: int) -> str:
-    return f"$m{slot}" if slot < 16 else f"$a{slot - 16}"

@@ -5,8 +5,11 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from verif.asm.program import Program
+from verif.models.target import TARGETS
 from verif.replay.case import Case, Region
-from verif.replay.outcome import Run, Writer
+from verif.replay.memory import Memory
+from verif.replay.outcome import Run, Step, Writer
 from verif.report.wording import count
 
 _STRUCT_CODES = {
@@ -47,9 +50,9 @@ class Grid(NamedTuple):
     rows: dict[int, list[Cell]]  # by row number; a vector has only row 0
 
 
-def compare(case: Case, run: Run, width: int, bytewise: bool = False) -> Iterator[Grid]:
+def compare(case: Case, program: Program, run: Run, width: int, bytewise: bool = False) -> Iterator[Grid]:
     """A window of `width` columns on each output that is wrong or that the fault touches."""
-    memory = _Memory(case, run)
+    memory = _Memory(case, program, run)
     for region in case.regions:
         if region.role == "output":
             output = _Output(memory, region, "uchar" if bytewise and not region.columns else region.element)
@@ -75,36 +78,50 @@ def element_text(element: str, content: bytes) -> str:
 class _Memory:
     """The whole tile as it should be and as it is."""
 
-    def __init__(self, case: Case, run: Run) -> None:
-        self.run = run
-        self.complete = run.fault is None or run.fault.kind in AT_EXIT
+    def __init__(self, case: Case, program: Program, run: Run) -> None:
+        self.fault = run.fault
+        self.complete = run.finished and (run.fault is None or run.fault.kind in AT_EXIT)
         self.accessed = None if self.complete or run.fault is None else run.fault.address
-        self.expected = bytearray([case.background]) * len(run.image)
-        self.free = bytearray(len(run.image))  # 1 where anything is right
-        self.outputs = bytearray(len(run.image))  # 1 in every output
-        for address, byte in case.stray_bytes.items():
-            self.expected[address : address + 1] = [byte]
+        self.expected = Memory(TARGETS[case.target], program, case).image
+        self.free = bytearray(len(self.expected))  # 1 where anything is right
+        self.outputs = bytearray(len(self.expected))  # 1 in every output
         for region in case.regions:
-            start, size = region.address, len(region.content)
-            self.expected[start : start + size] = region.content if region.expected is None else region.expected
-            is_output = region.role == "output"
-            is_free = region.role == "stack" or (is_output and region.expected is None)
-            self.outputs[start : start + size] = bytes([is_output]) * size
-            self.free[start : start + size] = bytes([is_free]) * size
-            for low, high in region.unspecified:
-                self.free[start + low : start + min(high, size)] = b"\1" * (min(high, size) - low)
+            self._expect(region)
+        self.actual = bytearray(run.image)
+        self.writers = run.writers
+        if run.steps and self.accessed is not None:
+            self._finish_store(run.steps[-1], self.accessed)
+
+    def _expect(self, region: Region) -> None:
+        start, size = region.address, len(region.content)
+        free = list(region.unspecified)
+        if region.role == "output":
+            self.outputs[start : start + size] = b"\1" * size
+        if region.expected is not None:
+            self.expected[start : start + size] = region.expected
+        elif region.role in ("output", "stack"):
+            free = [(0, size)]
+        for low, high in free:
+            self.free[start + low : start + high] = b"\1" * (high - low)
+
+    def _finish_store(self, step: Step, faulty: int) -> None:
+        """The interpreter stops short of a forbidden store, but its effect is the thing to show."""
+        for start, content in step.stores:
+            if start <= faulty < start + len(content) <= len(self.actual) and start % len(content) == 0:
+                self.actual[start : start + len(content)] = content
+                stored = dict.fromkeys(range(start, start + len(content)), Writer(step.location, step.context))
+                self.writers = {**self.writers, **stored}
 
     def wrong_bytes(self, start: int, stop: int) -> list[int]:
         """A run that stopped early is judged only by what it had written."""
-        actual = self.run.image
-        if actual[start:stop] == self.expected[start:stop]:
+        if self.actual[start:stop] == self.expected[start:stop]:
             return []
         return [
             address
-            for address in range(max(start, 0), min(stop, len(actual)))
-            if actual[address] != self.expected[address]
+            for address in range(start, stop)
+            if self.actual[address] != self.expected[address]
             and not self.free[address]
-            and (self.complete or address in self.run.writers)
+            and (self.complete or address in self.writers)
         ]
 
 
@@ -124,7 +141,7 @@ class _Output:
         marked = set(self.wrong)
         if self.accessed is not None and self.first <= self.accessed < self.stop:
             marked.add(self.accessed)
-        fault = self.memory.run.fault
+        fault = self.memory.fault
         if not marked and not (fault and fault.kind == "postcondition" and self.length):
             return None
         focus = min(marked, default=0)
@@ -148,7 +165,7 @@ class _Output:
         if outside := len(self.wrong) - inside:
             remarks.append(f"{count(outside, unit)} changed outside it")
         if not self.memory.complete:
-            remarks.append("as it was at the fault")
+            remarks.append("as of the fault")
         if shown < self.length:
             remarks.append(f"{shown} shown")
         return f"{self.region.name} ({contents} at {self.region.address:#x}){': ' * bool(remarks)}{', '.join(remarks)}"
@@ -161,11 +178,11 @@ class _Output:
             start,
             self.size,
             ANYTHING if all(memory.free[span]) else element_text(self.element, bytes(memory.expected[span])),
-            element_text(self.element, memory.run.image[span]),
+            element_text(self.element, bytes(memory.actual[span])),
             wrong=index in self.wrong,
             accessed=index == self.accessed,
             outside=not 0 <= index < self.length,
-            writer=memory.run.writers.get(start),
+            writer=memory.writers.get(start),
         )
 
     def _margin(self, index: int, step: int) -> int:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from verif.replay.counterexample import Counterexample
     from verif.replay.outcome import Run
-    from verif.report.layout import Styled
     from verif.result import Result
 
 
@@ -56,21 +55,9 @@ def listing(results: Sequence[Result], color: bool = False) -> str:
 
 def trace(run: Run, color: bool = False) -> str:
     """Each step's number, context, source line and changes. The interpreter has folded long loops."""
-    rows: list[list[Styled]] = []
-    number = 0
-    for step in run.steps:
-        if step.skipped:
-            rows.append([("", ""), ("", ""), ("...", "dim"), (f"{wording.count(step.skipped, 'step')} folded", "dim")])
-        number += step.skipped + 1
-        who = wording.context(step.context).removeprefix("the ")
-        place = (str(step.location), "dim")
-        rows.append(
-            [(str(number), "dim"), (who, "dim"), place, (" ".join(step.text.split()), ""), (step.changes, "bold")]
-        )
-    lines = table(rows, color)
-    if not run.finished:
-        lines.append(f"stopped after {wording.count(run.issued, 'step')}, before the code ended")
-    return "\n".join(lines)
+    from verif.report import drawing
+
+    return "\n".join(drawing.trace(run, color))
 
 
 def _failure(found: Counterexample, run: Run | None, rows: list[wording.Row], color: bool) -> list[str]:

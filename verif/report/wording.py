@@ -16,7 +16,6 @@ Row = tuple[str, str]  # a label, and text that may span lines
 FAILURES = ("refuted", "unknown", "error")
 VERDICTS = ("proved", "ok", *FAILURES)
 SAFETY_ONLY = "safety only: no fault, stray write, race or broken calling convention. The outputs were not checked."
-SUPERVISOR = 6
 
 
 def printable(text: str) -> str:
@@ -30,10 +29,6 @@ def count(number: int, noun: str) -> str:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s"
-
-
-def context(number: int) -> str:
-    return "the supervisor" if number == SUPERVISOR else f"worker {number}"
 
 
 def bounds(ranges: Bounds) -> str:
