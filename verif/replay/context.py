@@ -155,7 +155,8 @@ class Context:
     def __getitem__(self, operand: Any) -> int:
         if type(operand) is int:
             return operand
-        slot, width, _ = operand
+        slot: int = operand.slot
+        width: int = operand.width
         if width == 1:
             return self.unknown("undefined-register", 32) if slot in UNDEFINED else self.registers[slot]
         if width == 2 and slot not in UNDEFINED:

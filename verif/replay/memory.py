@@ -1,8 +1,8 @@
 """Flat tile memory, and who may write which byte."""
 
-from verif.asm.program import Program
+from verif.asm.program import Data, Program
 from verif.models.target import Target
-from verif.replay.case import Case
+from verif.replay.case import Case, Region
 from verif.replay.outcome import Writer
 
 SUPERVISOR = 6  # its context number
@@ -34,7 +34,8 @@ class Memory:
 
         for address, byte in case.stray_bytes.items():
             self.image[address] = byte
-        for item in (*program.data, *case.regions):
+        contents: list[Data | Region] = [*program.data, *case.regions]
+        for item in contents:
             self.image[item.address : item.address + len(item.content)] = item.content
 
         writable = [(region.address, len(region.content)) for region in case.regions if region.role == "output"]
