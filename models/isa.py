@@ -10,6 +10,8 @@ A *form* lists the operands, with commas between them. `|` separates the kinds t
     a:B a:BL a:BU   a broadcast register        label    a code address, in bytes
     m+= m++ m@ m>> m2+=   a register that the instruction updates, which must be written with that suffix
     [m]         a register that may be left out, and is then $mzero
+    LOW..HIGH   an immediate in that range      const32  32 bits, signed or not, known at that line
+    flags       an immediate whose names are not public. It is not evaluated, so it suits only unmodelled instructions
 
 An instruction has one form or several, such as `"m, m, m|z12", "a, a, a|z12|hi12"`. A CSR is a `z8`: its index as
 written, so that `uget` and `uput` see the index less 0x100. `execute` receives every operand of the form, without

@@ -1,0 +1,2 @@
+// A stand-in for the Poplar SDK's header.
+#include <poplar/TileConstants.hpp>

@@ -1,0 +1,95 @@
+"""pcpp, for calls of function-like macros and for `#if` arithmetic."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from pcpp import Preprocessor  # type: ignore[import-untyped]
+
+from verif.asm.limits import MACRO_TOKENS, NESTING, Budget, too_deep
+from verif.errors import InputError
+
+if TYPE_CHECKING:
+    from verif.asm.defines import Define
+
+_NUMBERS = ("CPP_INTEGER", "CPP_FLOAT")
+_C_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,21}|[1-9][0-9]{0,18})([uU]?[lL]{0,2}|[lL]{1,2}[uU])")
+_MALFORMED = (LookupError, SyntaxError, ArithmeticError, ValueError, TypeError, AttributeError, AssertionError)
+
+
+class Pcpp(Preprocessor):  # type: ignore[misc]
+    """Works on the macros in `table`, as they are at each call."""
+
+    def __init__(self, table: Mapping[str, "Define"]) -> None:
+        self._budget = Budget(MACRO_TOKENS, "tokens in function-like macros")
+        super().__init__()
+        self.macros.clear()
+        self._table = table
+        self._known: dict[str, Define | None] = {}
+        self._depth = 0
+
+    def expand(self, text: str) -> str:
+        try:
+            return "".join(token.value for token in self.expand_macros(self.tokenize(text)))
+        except _MALFORMED:
+            raise InputError(f"cannot expand the macros in: {text}") from None
+
+    def holds(self, text: str) -> bool:
+        """Evaluate a condition whose macros are expanded already."""
+        tokens = self.tokenize(text)
+        kinds = {token.type for token in tokens}
+        # pcpp divides as Python does, which is as C does only for small numbers that are not negative.
+        divides = kinds & {"CPP_FSLASH", "CPP_PERCENT"}
+        if divides and (kinds & {"CPP_MINUS", "CPP_TILDE", "CPP_LSHIFT", "CPP_STAR"} or re.search(r"\d\w{14}", text)):
+            raise InputError(f"in a condition, / and % may be mixed only with small positive numbers: {text}")
+        if "CPP_LSHIFT" in kinds and re.search(r"<<(?!\s*(?:[1-5]?\d|6[0-3])\b\s*(?:[)<>=!&|^?:]|$))", text):
+            raise InputError(f"in a condition, << must be followed by a number below 64: {text}")
+        try:
+            for token in tokens:
+                if token.type == "CPP_ID":
+                    token.type, token.value = "CPP_INTEGER", "0"
+                elif token.type in (*_NUMBERS, "CPP_STRING") and not _C_INTEGER.fullmatch(token.value):
+                    raise SyntaxError
+            return bool(self.evaluator(tokens).value())
+        except _MALFORMED:
+            raise InputError(f"cannot evaluate the condition: {text}") from None
+
+    def tokenize(self, text: str) -> list[Any]:
+        """As pcpp does, except that `1f` stays one token, as in C."""
+        tokens: list[Any] = []
+        for token in super().tokenize(text):
+            if token.type == "CPP_ID" and tokens and tokens[-1].type in _NUMBERS:
+                tokens[-1].value += token.value
+            else:
+                tokens.append(token)
+        self._budget.spend(len(tokens))
+        return tokens
+
+    def expand_macros(self, tokens: list[Any], expanding_from: list[str] | None = None) -> Any:
+        """As pcpp does, within the limits, after teaching it the macros that `tokens` name."""
+        if self._depth >= NESTING:
+            raise too_deep("macros are")
+        for token in tokens:
+            if token.type == "CPP_ID":
+                self._learn(token.value)
+        self._depth += 1
+        expanded = super().expand_macros(tokens, expanding_from or [])
+        self._depth -= 1
+        self._budget.spend(1 + len(expanded))
+        return expanded
+
+    def macro_expand_args(self, macro: Any, args: list[list[Any]]) -> Any:
+        uses = sum(len(token.value) for _, index, _ in macro.patch for token in args[index])
+        self._budget.spend(len(macro.value) + uses // 8)
+        return super().macro_expand_args(macro, args)
+
+    def on_error(self, file: str, line: int, msg: str) -> NoReturn:
+        raise InputError(msg[0].lower() + msg[1:])
+
+    def _learn(self, name: str) -> None:
+        define = self._table.get(name)
+        if self._known.get(name) is not define:
+            self._known[name] = define
+            self.macros.pop(name, None)
+            if define is not None:
+                self.define(f"{name}{define.parameters or ''} {define.body}")
