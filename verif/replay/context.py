@@ -94,10 +94,13 @@ class Context:
                 self.place = parts[0][2]  # only the main pipeline stores
                 tile.history = hash((tile.history, store))
                 tile.port.store(*store, self.place)
-        finally:
+        except Violation:
             if tile.trace is not None:
-                changed = [(slot, value) for slot, value in writes if registers[slot] != value]
-                tile.trace.add(address, tile.program.code[address], self.number, changed, tuple(self._stores))
+                tile.trace.add(address, tile.program.code[address], self.number, [], ())
+            raise
+        if tile.trace is not None:
+            changed = [(slot, value) for slot, value in writes if registers[slot] != value]
+            tile.trace.add(address, tile.program.code[address], self.number, changed, tuple(self._stores))
         self.place = parts[0][2]
         for slot, value in writes:
             registers[slot] = value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from verif.asm.forms import SUFFIXES, Slot, kind_of, parse_form
 from verif.asm.program import Instruction, OpenImmediate, Operand, Program, Reg
 from verif.models.instructions import INSTRUCTIONS
 from verif.models.registers import A0, SLOTS
@@ -64,20 +65,17 @@ def _is_well_formed(part: Instruction, case: Case) -> bool:
     if definition is None or definition.execute is None:
         return True  # it never runs
     return any(
-        len(kinds) == len(part.operands)
-        and all(_fits(operand, kind, case) for operand, kind in zip(part.operands, kinds, strict=True))
-        for kinds in (form.split(", ") for form in definition.forms)
+        len(form.slots) == len(part.operands)
+        and all(_fits(operand, slot, case) for operand, slot in zip(part.operands, form.slots, strict=True))
+        for form in map(parse_form, definition.forms)
     )
 
 
-def _fits(operand: Operand, kinds: str, case: Case) -> bool:
-    choices = [kind.strip("[]+=@>") for kind in kinds.split("|")]
+def _fits(operand: Operand, slot: Slot, case: Case) -> bool:
     if isinstance(operand, Reg):
-        if operand.slot not in range(2 * A0) or operand.width not in (1, 2, 4) or operand.slot % operand.width:
-            return False
-        width = str(operand.width) if operand.width > 1 else ""
-        return "ma"[operand.slot // A0] + width + (operand.broadcast and ":" + operand.broadcast) in choices
+        exists = operand.slot in range(2 * A0) and operand.width > 0 and operand.slot % operand.width == 0
+        return exists and any(kind_of(operand) + suffix in slot.registers for suffix in ("", *SUFFIXES))
     if isinstance(operand, OpenImmediate):
         known = all(name in case.immediates for name, _ in operand.factors)
-        return known and _fits(operand.low, kinds, case) and _fits(operand.high, kinds, case)
-    return -(1 << 31) <= operand < 1 << 32 and any(kind[0] not in "ma" for kind in choices)
+        return known and _fits(operand.low, slot, case) and _fits(operand.high, slot, case)
+    return any(operand in numbers for numbers in slot.ranges)
