@@ -1,0 +1,5 @@
+import sys
+
+from verif.cli import main
+
+sys.exit(main())

@@ -1,0 +1,60 @@
+"""verif from Python. Keyword arguments are the keys of verif.toml, which is read as the commands read it."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from verif import config as _config
+from verif.prove import batch
+from verif.prove.plan import plan
+from verif.result import Result
+
+if TYPE_CHECKING:
+    from verif.replay.counterexample import Counterexample
+    from verif.replay.outcome import Run
+    from verif.spec import Spec
+
+__all__ = ["limit", "prove", "replay", "specs"]
+
+Path = str | os.PathLike[str]
+
+
+def prove(*names: str, **settings: Any) -> list[Result]:
+    """Prove the specs that these names and globs match; without any, those that `verif prove` would.
+
+    A bad setting, a broken spec file or a name that matches nothing raises InputError. Anything that concerns one
+    spec is its verdict.
+    """
+    chosen = _config.settings(**settings)
+    return list(batch.prove_all(plan(chosen, names or chosen.select).complete(), chosen))
+
+
+def specs(*names: str, **settings: Any) -> list[Spec]:
+    """The specs that `verif list` would show."""
+    return [job.spec for job in plan(_config.settings(**settings), names, listing=True).complete()]
+
+
+def limit(name: str, bound: str, **settings: Any) -> Result:
+    """The largest value of `bound` up to which a spec holds is `extra["limit"]` of the result."""
+    from verif.prove import limit as search
+
+    chosen = _config.settings(**settings)
+    job = plan(chosen, [name]).only()
+    [result] = batch.perform(lambda spec, options: search.limit(spec, bound, options), [job], chosen)
+    return result
+
+
+def replay(counterexample: Counterexample | Path, root: Path | None = None, **settings: Any) -> Run:
+    """Run a counterexample, or a saved one, on the code that it holds or on that under `root`."""
+    from verif.prove.assembling import rebuilt
+    from verif.replay import counterexample as saved
+
+    found = (
+        counterexample
+        if isinstance(counterexample, saved.Counterexample)
+        else saved.Counterexample.load(counterexample)
+    )
+    return saved.replay(
+        found, rebuilt(found, os.fspath(root), _config.settings(root=root, **settings)) if root else None
+    )

@@ -1,0 +1,72 @@
+"""Work that needs the assembler, but no spec and no solver."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from verif.config import Settings
+from verif.errors import InputError
+from verif.models import toolchain
+from verif.models.target import TARGETS
+from verif.prove.files import digest
+from verif.prove.pool import Progress, outcomes
+from verif.prove.worker import Task
+from verif.result import Result, Verdict
+
+if TYPE_CHECKING:
+    from verif.asm.program import Program
+    from verif.replay.counterexample import Counterexample
+
+OK = cast(Verdict, "ok")  # the verdict on a file that assembles
+
+
+def checked(
+    paths: Sequence[str], settings: Settings, progress: Progress | None = None
+) -> Generator[Result, None, None]:
+    """For each file, `error`, or `ok` with its entry points as `extra["entries"]`."""
+
+    def check(blank: Result) -> Result:
+        program = toolchain.check(
+            blank.path,
+            target=TARGETS[settings.target],
+            root=settings.root,
+            includes=settings.includes,
+            defines=settings.defines,
+        )
+        return replace(blank, verdict=OK, extra={"entries": toolchain.entry_symbols(program)})
+
+    blanks = [Result(path, "unknown", "", path, digest(path) or None) for path in paths]
+    return outcomes([Task(functools.partial(check, blank), blank) for blank in blanks], settings, progress)
+
+
+def rebuilt(found: Counterexample, root: str, settings: Settings) -> Program:
+    """The counterexample's code, assembled from the tree `root` in the way that it was at first."""
+    if found.case is None:
+        raise InputError(f"this failure has no input to run on other code; use `verif prove {found.spec}`")
+
+    def saved(key: str) -> list[str]:
+        words = found.build.get(key, [])
+        if not isinstance(words, list | tuple) or not all(isinstance(word, str) and "\0" not in word for word in words):
+            raise InputError(f"the counterexample's build.{key} is not a list of strings")
+        return list(words)
+
+    path = os.path.join(root, found.path)
+    common: dict[str, Any] = {
+        "target": TARGETS[found.case.target],
+        "root": root,
+        "includes": [*settings.includes, *saved("includes")],
+        "defines": [*saved("defines"), *settings.defines],
+    }
+    if found.case.entry == "fragment":
+        text = str(found.build.get("fragment"))
+        return toolchain.assemble_fragment(
+            path, text, parameters=saved("parameters"), prelude=saved("prelude"), **common
+        )
+    program = toolchain.assemble(path, link=[os.path.join(root, other) for other in saved("link")], **common)
+    if found.case.symbol not in program.symbols:
+        raise InputError(f"{path} does not define {found.case.symbol}")
+    return program
