@@ -10,7 +10,7 @@ from verif.models.machine import Machine
 from verif.models.memory import both_halves, read, unchanged
 from verif.models.registers import is_sink
 from verif.models.target import Target
-from verif.terms import Value, bits, concat, ite, lanes, lt, ne, signed
+from verif.terms import Value, and_, bits, concat, ite, lanes, lt, ne, signed
 
 ADDRESS_BITS = 21
 _SPARE_BITS = 32 - ADDRESS_BITS
@@ -92,8 +92,12 @@ def ld2xst64pace(m: Machine, d: Reg, x: Reg, pair: Reg, strides: Reg, selectors:
     m[pair] = pack(*(_paced(m, address, strides, selectors, index) for index, address in enumerate(addresses)))
 
 
-@instruction("st64pace", "a2, m2+=, m, z2", fact="packed-addresses", writes=0)
+@instruction("st64pace", "a2, m2+=, m, z4", fact="packed-addresses", writes=0)
 def st64pace(m: Machine, x: Reg, pair: Reg, strides: Reg, selector: Operand) -> None:
+    # Graphcore's code sometimes writes the one selector twice, as it would for `ldst64pace`.
+    first, second = lanes(m[selector], 2, 2)
+    if m.decide(and_(ne(second, 0), ne(second, first))):
+        raise Undecided("which of two different stride selectors st64pace uses is undocumented")
     a0, a1, a2 = unpack(m[pair])
     m.store(a2, 8, m[x])
     m[pair] = pack(a0, a1, _paced(m, a2, strides, selector, 0))

@@ -231,3 +231,10 @@ def test_the_register_file_and_the_context_pick_the_control_register():
 def test_what_is_not_documented_is_undecided(instruction):
     with pytest.raises(Undecided):
         Bench().run(*instruction)
+
+
+def test_st64pace_takes_a_doubled_selector_but_not_two_different_ones():
+    bench = Bench({m(0, 2): pack(0, 0, 0x50000), m(2): 3}).run("st64pace", a(0, 2), m(0, 2), m(2), 0b0101)
+    assert unpack(bench[m(0, 2)])[2] == 0x50018
+    with pytest.raises(Undecided):
+        bench.run("st64pace", a(0, 2), m(0, 2), m(2), 0b0110)

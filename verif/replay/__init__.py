@@ -2,18 +2,17 @@
 
 from typing import TYPE_CHECKING, Any
 
-from verif.replay.outcome import Run
-
 if TYPE_CHECKING:
     from verif.replay.interpreter import run
+    from verif.replay.outcome import Run
 
 __all__ = ["Run", "run"]
 
 
 def __getattr__(name: str) -> Any:
     """The interpreter loads on first use, since a proof that succeeds never needs it."""
-    if name != "run":
+    if name not in __all__:
         raise AttributeError(name)
-    from verif.replay.interpreter import run
+    from verif.replay import interpreter
 
-    return run
+    return getattr(interpreter, name)

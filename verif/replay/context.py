@@ -9,7 +9,7 @@ from verif.asm.program import Instruction, OpenImmediate, Operand, Reg
 from verif.errors import Location, Undecided
 from verif.models.floats import compute
 from verif.models.instructions import INSTRUCTIONS, may_run
-from verif.models.registers import NAMES, READ_ONLY, SINKS, SLOTS, UNDEFINED, WORKER_ID, ZERO
+from verif.models.registers import A0, NAMES, READ_ONLY, SINKS, SLOTS, UNDEFINED, WORKER_ID, ZERO
 from verif.replay.memory import SUPERVISOR, Violation
 from verif.replay.outcome import Writer
 from verif.replay.races import context_name
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _WORD = 0xFFFFFFFF
 _NOT_WRITTEN = SINKS | READ_ONLY
+_REST = {Reg(slot, width): Reg(slot + 1, width - 1) for slot in range(2 * A0) for width in (2, 3, 4)}  # of a group
 
 
 class OutOfSteps(Exception):
@@ -82,7 +83,7 @@ class Context:
                 next_save *= 2
 
     def _issue(self, bundle: _Decoded) -> None:
-        tile, registers, writes = self._tile, self.registers, self._writes
+        tile, registers, writes, stores = self._tile, self.registers, self._writes, self._stores
         if tile.issued >= tile.limit:
             raise OutOfSteps
         tile.issued += 1
@@ -90,8 +91,7 @@ class Context:
         try:
             for execute, operands, self.place in parts:
                 execute(self, *operands)
-            for store in self._stores:
-                self.place = parts[0][2]  # only the main pipeline stores
+            for store in stores:
                 tile.history = hash((tile.history, store))
                 tile.port.store(*store, self.place)
         except Violation:
@@ -100,12 +100,11 @@ class Context:
             raise
         if tile.trace is not None:
             changed = [(slot, value) for slot, value in writes if registers[slot] != value]
-            tile.trace.add(address, tile.program.code[address], self.number, changed, tuple(self._stores))
-        self.place = parts[0][2]
+            tile.trace.add(address, tile.program.code[address], self.number, changed, tuple(stores))
         for slot, value in writes:
             registers[slot] = value
         writes.clear()
-        self._stores.clear()
+        stores.clear()
 
     def _decode(self, address: int) -> _Decoded:
         program = self._tile.program
@@ -118,7 +117,9 @@ class Context:
         self.place = Writer(bundle[0].location, self.number)
         if not may_run(bundle, self.is_supervisor):
             raise Violation("invalid-instruction", f"{context_name(self.number)} cannot run this instruction")
-        self._decoded[address] = _Decoded(address, address + 4 * len(bundle), tuple(map(self._decode_part, bundle)))
+        # The main half comes last, so that its place is the one that stores and jumps are blamed on.
+        parts = tuple(map(self._decode_part, reversed(bundle)))
+        self._decoded[address] = _Decoded(address, address + 4 * len(bundle), parts)
         return self._decoded[address]
 
     def _decode_part(self, part: Instruction) -> tuple[Callable[..., None], tuple[Operand, ...], Writer]:
@@ -167,15 +168,13 @@ class Context:
         return sum(self[Reg(slot + index)] << 32 * index for index in range(width))
 
     def __setitem__(self, register: Reg, value: Any) -> None:
-        slot, width, _ = register
-        while True:
-            if slot not in _NOT_WRITTEN:
-                self._writes.append((slot, value & _WORD))
-            elif slot in READ_ONLY:
-                raise Undecided(f"the effect of writing ${NAMES[slot]} is undocumented")
-            if width == 1:
-                return
-            slot, width, value = slot + 1, width - 1, value >> 32
+        slot = register.slot
+        if slot not in _NOT_WRITTEN:
+            self._writes.append((slot, value & _WORD))
+        elif slot in READ_ONLY:
+            raise Undecided(f"the effect of writing ${NAMES[slot]} is undocumented")
+        if register.width > 1:
+            self[_REST[register]] = value >> 32
 
     def load(self, address: Any, size: int, dropped: bool = False) -> int:
         tile = self._tile
