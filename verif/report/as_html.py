@@ -31,6 +31,7 @@ def render(results: list[Result], root: str | None = None) -> str:
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        keep_trailing_newline=True,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=lambda value: wording.printable(value) if type(value) is str else value,

@@ -6,11 +6,12 @@ from verif.report import terminal, wording
 from verif.report.wording import printable
 from verif.result import Result
 
-_TAGS = {"refuted": "failure", "unknown": "error", "error": "error"}
+# By a result's standing in the baseline, if that is here, and else by its verdict.
+_TAGS = {"known": "skipped", "gone": "failure", "refuted": "failure", "unknown": "error", "error": "error"}
 
 
 def render(results: list[Result], root: str | None = None) -> str:
-    tags = [_TAGS.get(result.verdict) for result in results]
+    tags = [_TAGS.get(result.extra.get("baseline", ""), _TAGS.get(result.verdict)) for result in results]
     totals = {
         "name": "verif",
         "tests": str(len(results)),
@@ -19,7 +20,7 @@ def render(results: list[Result], root: str | None = None) -> str:
         "time": f"{sum(result.seconds for result in results):.3f}",
     }
     suites = ElementTree.Element("testsuites", totals)
-    suite = ElementTree.SubElement(suites, "testsuite", totals, skipped="0")
+    suite = ElementTree.SubElement(suites, "testsuite", totals, skipped=str(tags.count("skipped")))
     for result, tag in zip(results, tags, strict=True):
         path = printable(result.path)
         case = ElementTree.SubElement(

@@ -7,8 +7,7 @@ from verif.result import Result
 def render(results: list[Result], root: str | None = None) -> str:
     ordered = wording.failures_first(results)
     rows = [
-        [r.name, wording.verdict(r), wording.bounds(r.bounds), wording.source(r), wording.duration(r.seconds)]
-        for r in ordered
+        [r.name, wording.verdict(r), wording.bounds(r.bounds), wording.source(r), wording.duration(r)] for r in ordered
     ]
     parts = [
         f"## verif: {wording.totals(results)}",

@@ -36,7 +36,7 @@ def _finding(result: Result, tree: Path) -> dict[str, Any]:
         related.insert(0, (other, "the other side of the race"))
     return {
         "ruleId": result.verdict,
-        "level": "error",
+        "level": "warning" if result.extra.get("baseline") == "known" else "error",
         "message": _message(f"{result.name}: {message}"),
         "locations": [_place(location, tree)],
         "relatedLocations": [

@@ -1,6 +1,7 @@
 """The files that turn a refutation into a bug report."""
 
 import hashlib
+import json
 import os
 import re
 import shlex
@@ -12,7 +13,7 @@ from verif.report.layout import labelled
 from verif.result import Result
 
 _TEST = '''\
-"""Fails while the code still gets one input wrong. Written by verif; keep it with the files that it names."""
+"""Fails while the code still gets one input wrong. Written by verif; keep it beside its .json file."""
 
 import os
 import subprocess
@@ -20,7 +21,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
-ROOT = os.environ.get("VERIF_ROOT") or HERE / {root!a}
+ROOT = os.environ.get("VERIF_ROOT") or HERE / {root}
 
 
 def test_{name}():
@@ -51,7 +52,8 @@ def report(result: Result, found: Counterexample) -> str:
         *([label.capitalize(), text] for label, text in wording.notes(result)),
     ]
     parts = [
-        f"# {markup.text(f'{result.name}: {wording.problem(result)[0]}')}",
+        f"# {markup.text(f'{result.name} is refuted: {found.fault.kind}')}",
+        markup.text(wording.problem(result)[0]),
         markup.table(["Spec", markup.text(result.name)], [row for row in about if row[1]]),
         "## What fails",
         markup.block("\n".join(labelled(failure.rows(quote=False), color=False))),
@@ -83,8 +85,16 @@ def _prove_arguments(result: Result, found: Counterexample) -> list[str]:
 def _regression_test(result: Result, found: Counterexample, out_dir: str, root: str | None) -> str:
     """A fault with no input, such as a wrong layout, is tested by proving again."""
     stem = _stem(result.name)
-    arguments = f"'replay', HERE / '{stem}.json'" if found.case else ascii(_prove_arguments(result, found))[1:-1]
-    return _TEST.format(root=os.path.relpath(sources.tree(result, root), out_dir), name=stem, arguments=arguments)
+    proving = ", ".join(map(_literal, _prove_arguments(result, found)))
+    return _TEST.format(
+        root=_literal(os.path.relpath(sources.tree(result, root).resolve(), os.path.realpath(out_dir))),
+        name=stem,
+        arguments=f'"replay", HERE / "{stem}.json"' if found.case else proving,
+    )
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
 
 
 def _stem(name: str) -> str:

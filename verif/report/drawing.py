@@ -61,11 +61,11 @@ def _vector(cells: list[Cell]) -> list[list[Styled]]:
 def _matrix(grid: Grid) -> list[list[Styled]]:
     """The two matrices side by side."""
     heading = [(str(cell.column), "dim") for cell in next(iter(grid.rows.values()))]
-    rows: list[list[Styled]] = [[("expected", ""), *heading, ("   actual", ""), *heading]]
+    rows: list[list[Styled]] = [[("expected", ""), *heading, ("| actual", ""), *heading]]
     for number, cells in grid.rows.items():
         expected = [(cell.expected, _style(cell, "proved")) for cell in cells]
         actual = [("!" * cell.accessed + "*" * cell.wrong + cell.actual, _style(cell, "refuted")) for cell in cells]
-        rows.append([(f"row {number}", "dim"), *expected, ("|", "dim"), *actual])
+        rows.append([(f"row {number}", "dim"), *expected, ("|".ljust(len("| actual")), ""), *actual])
     return rows
 
 

@@ -51,12 +51,15 @@ class Grid(NamedTuple):
 
 
 def compare(case: Case, program: Program, run: Run, width: int, bytewise: bool = False) -> Iterator[Grid]:
-    """A window of `width` columns on each output that is wrong or that the fault touches."""
+    """A window of `width` columns on each output that is wrong or that the fault touches.
+
+    `bytewise` shows vectors as bytes, whatever their elements are.
+    """
     memory = _Memory(case, program, run)
     for region in case.regions:
         if region.role == "output":
             output = _Output(memory, region, "uchar" if bytewise and not region.columns else region.element)
-            if grid := output.grid(width):
+            if grid := output.grid(width, beside=int(bytewise)):
                 yield grid
 
 
@@ -137,7 +140,8 @@ class _Output:
         self.wrong = {self._index(address) for address in wrong}
         self.accessed = None if memory.accessed is None else self._index(memory.accessed)
 
-    def grid(self, width: int) -> Grid | None:
+    def grid(self, width: int, beside: int) -> Grid | None:
+        """Outside the output, this shows what the fault touches and `beside` elements more."""
         marked = set(self.wrong)
         if self.accessed is not None and self.first <= self.accessed < self.stop:
             marked.add(self.accessed)
@@ -151,8 +155,8 @@ class _Output:
             shown = _window(0, columns, focus % columns, width)
             cells = {row: [self._cell(row * columns + column, column) for column in shown] for row in rows}
             return Grid(self._title(f"{self.length // columns} x {columns}", len(rows) * len(shown)), True, cells)
-        first = max(self.first, min(marked | {0}) - 1)
-        stop = min(self.stop, max(marked | {self.length - 1}) + 2)
+        first = max(self.first, min(marked | {0}) - beside)
+        stop = min(self.stop, max(marked | {self.length - 1}) + 1 + beside)
         shown = _window(first, stop, focus, width)
         inside = sum(0 <= index < self.length for index in shown)
         return Grid(self._title(str(self.length), inside), False, {0: [self._cell(index, index) for index in shown]})
@@ -165,23 +169,29 @@ class _Output:
         if outside := len(self.wrong) - inside:
             remarks.append(f"{count(outside, unit)} changed outside it")
         if not self.memory.complete:
-            remarks.append("as of the fault")
+            remarks.append("as far as the run got")
         if shown < self.length:
             remarks.append(f"{shown} shown")
         return f"{self.region.name} ({contents} at {self.region.address:#x}){': ' * bool(remarks)}{', '.join(remarks)}"
 
     def _cell(self, index: int, column: int) -> Cell:
         memory, start = self.memory, self._address(index)
-        span = slice(start, start + self.size)
+        span, outside = slice(start, start + self.size), not 0 <= index < self.length
+
+        def text(image: bytearray) -> str:
+            if outside and self.size > 1:  # it has no type
+                return f"0x{image[span][::-1].hex()}"
+            return element_text(self.element, bytes(image[span]))
+
         return Cell(
             column,
             start,
             self.size,
-            ANYTHING if all(memory.free[span]) else element_text(self.element, bytes(memory.expected[span])),
-            element_text(self.element, bytes(memory.actual[span])),
+            ANYTHING if all(memory.free[span]) else text(memory.expected),
+            text(memory.actual),
             wrong=index in self.wrong,
             accessed=index == self.accessed,
-            outside=not 0 <= index < self.length,
+            outside=outside,
             writer=memory.writers.get(start),
         )
 

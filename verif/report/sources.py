@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import verif.specs
 from verif.result import Result
 
-BUNDLED = Path(__file__).parents[2] / "specs" / "codelets"
+BUNDLED = Path(verif.specs.__path__[0], "codelets")
 
 
 def tree(result: Result, root: str | None) -> Path:

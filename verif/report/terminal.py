@@ -19,7 +19,7 @@ def result(result: Result, color: bool = False) -> str:
     heading = [
         (result.verdict.ljust(7), result.verdict),
         (result.name, "bold"),
-        (wording.duration(result.seconds), "dim"),
+        (wording.duration(result), "dim"),
         (wording.source(result), ""),
     ]
     rows = [("bounds", wording.bounds(result.bounds))] if result.bounds else []

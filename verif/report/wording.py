@@ -16,6 +16,11 @@ Row = tuple[str, str]  # a label, and text that may span lines
 FAILURES = ("refuted", "unknown", "error")
 VERDICTS = ("proved", "ok", *FAILURES)
 SAFETY_ONLY = "safety only: no fault, stray write, race or broken calling convention. The outputs were not checked."
+_BASELINE = {
+    "known": "a known failure",
+    "new": "a new failure",
+    "gone": "listed as a known failure, but proved: update the baseline",
+}
 
 
 def printable(text: str) -> str:
@@ -27,8 +32,8 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s"
+def duration(result: Result) -> str:
+    return "cached" if result.extra.get("cached") else f"{result.seconds:.2f} s"
 
 
 def bounds(ranges: Bounds) -> str:
@@ -74,7 +79,7 @@ def problem(result: Result) -> tuple[str, Location | None]:
     if found := result.counterexample:
         given = f" (with {assignments(found.parameters)})" if found.parameters else ""
         return found.fault.message + given, found.fault.location
-    return result.message or "", result.location
+    return result.message or _BASELINE.get(result.extra.get("baseline", ""), ""), result.location
 
 
 def notes(result: Result) -> list[Row]:
@@ -83,7 +88,9 @@ def notes(result: Result) -> list[Row]:
     if result.scope == "safety":
         rows.append(("scope", SAFETY_ONLY))
     rows += [("assumes", sentence) for sentence in result.assumptions]
-    rows += [(name.replace("_", "-"), _extra(value)) for name, value in result.extra.items() if value is not None]
+    for name, value in result.extra.items():
+        if name != "cached" and value is not None:
+            rows.append((name.replace("_", "-"), _BASELINE[value] if name == "baseline" else _extra(value)))
     if result.message:
         rows.append(("note" if result.verdict in ("proved", "refuted") else "why", result.message))
     if result.location:
