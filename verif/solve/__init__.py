@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from time import perf_counter
 
 from verif.errors import Undecided
 from verif.solve import exact
+from verif.solve.cross_check import CrossCheck
 from verif.solve.linear import Linear
 from verif.solve.query import Query
 from verif.terms import Model, Term, Value, evaluator, expand, le, span, truth
 
 __all__ = ["Solver"]
 
+_Conditions = tuple[Term, ...]
+
 _QUICK_EFFORT = 200_000
-_SHRINKING_ROUNDS = 2
+_SHRINKING_ROUNDS = 1
+_QUICK_CHECK_ROUNDS = 4
 
 
 class Solver:
@@ -25,22 +29,36 @@ class Solver:
     def __init__(self, cross_check: bool = False, smt2: str | None = None) -> None:
         self.seconds = 0.0
         self.queries = 0
-        self.cross_checked: str | None = None
-        self._possible: dict[tuple[Term, ...], bool] = {}
+        self._second = CrossCheck() if cross_check else None
+        self._folder = smt2
+        self._possible: dict[_Conditions, bool] = {}
+
+    @property
+    def cross_checked(self) -> str | None:
+        """The solvers that confirmed z3's answers."""
+        return self._second.solvers if self._second else None
+
+    @property
+    def confirmations(self) -> dict[str, int]:
+        """How many answers they confirmed as "bit-vectors", and how many only as "integers"."""
+        return dict(self._second.confirmed) if self._second else {}
 
     def possible(self, conditions: Sequence[Value]) -> bool:
         """The quick question. False is a proof that the conditions cannot all hold; True is only a maybe."""
-        open_ = _open(conditions)
+        open_ = self._open(conditions)
         if not open_:
             return open_ is not None
         if open_ not in self._possible:
-            with self._counted():
-                self._possible[open_] = self._linear.check(open_, _QUICK_EFFORT) is not False
+            with self._asking(open_):
+                impossible = self._linear.check(open_, _QUICK_EFFORT) is False
+                if impossible:
+                    self._save(open_, False)
+                self._possible[open_] = not (impossible and self._confirmed(open_, _QUICK_CHECK_ROUNDS))
         return self._possible[open_]
 
     def model(self, conditions: Sequence[Value]) -> Model | None:
         """Values under which the conditions all hold, or None if there are none. Raises Undecided if it cannot tell."""
-        return self._model(conditions, exact.ROUNDS)
+        return self._model(conditions, proof=True)
 
     def least(self, conditions: Sequence[Value], goals: Sequence[Value]) -> Model | None:
         """A model that makes each goal in turn as small as it can be, or as small as modest effort finds."""
@@ -49,51 +67,71 @@ class Solver:
             return None
         kept = list(conditions)
         for goal in map(expand, goals):
-            low = span(goal)[0]
-            bound = low
-            while low < evaluator(best)(goal):
-                try:
-                    better = self._model([*kept, le(goal, bound)], _SHRINKING_ROUNDS)
-                except Undecided:
-                    break
+            best = self._shrink(kept, goal, best)
+            kept.append(le(goal, evaluator(best)(goal)))
+        return best
+
+    def _shrink(self, conditions: list[Value], goal: Value, best: Model) -> Model:
+        low = start = span(goal)[0]
+        with suppress(Undecided):
+            while low < (value := evaluator(best)(goal)):
+                bound = min(low + 4 * (low - start), (low + value - 1) // 2)  # most answers lie near the low end
+                better = self._model([*conditions, le(goal, bound)], proof=False)
                 if better is None:
                     low = bound + 1
                 else:
                     best = better
-                bound = (low + evaluator(best)(goal) - 1) // 2
-            kept.append(le(goal, evaluator(best)(goal)))
         return best
 
-    def _model(self, conditions: Sequence[Value], rounds: int) -> Model | None:
-        open_ = _open(conditions)
+    def _model(self, conditions: Sequence[Value], proof: bool) -> Model | None:
+        """Without `proof`, nothing rests on a None: it gets little effort and no second opinion."""
+        open_ = self._open(conditions)
         if not open_:
             return None if open_ is None else {}
         if self._possible.get(open_) is False:
             return None
-        with self._counted():
-            satisfiable = self._linear.check(open_, _QUICK_EFFORT)
-            if satisfiable is False:
-                return None
-            query = Query(open_)
-            if satisfiable and (model := query.model(self._linear.values(query.applications))) is not None:
-                return model
-            return exact.decide(query, rounds)
+        with self._asking(open_):
+            model = self._decide(open_, exact.ROUNDS if proof else _SHRINKING_ROUNDS)
+            self._save(open_, model is not None)
+            if model is None and proof and not self._confirmed(open_, exact.ROUNDS):
+                raise Undecided("no second solver could decide a query that z3 finds unsatisfiable")
+            return model
+
+    def _decide(self, conditions: _Conditions, rounds: int) -> Model | None:
+        satisfiable = self._linear.check(conditions, _QUICK_EFFORT)
+        if satisfiable is False:
+            return None
+        query = Query(conditions)
+        if satisfiable and (model := query.model(self._linear.values(query.applications))) is not None:
+            return model
+        return exact.decide(query, rounds, z3_only=self._second is not None)  # which leaves Bitwuzla independent
+
+    def _confirmed(self, conditions: _Conditions, rounds: int) -> bool:
+        return self._second is None or self._second.confirms(Query(conditions), rounds)
+
+    def _open(self, conditions: Sequence[Value]) -> _Conditions | None:
+        """The conditions that are not plainly true, expanded; or None if one is plainly false."""
+        if self._second:
+            self._second.insist()
+        expanded = [truth(expand(condition)) for condition in conditions]
+        return None if 0 in expanded else tuple([condition for condition in expanded if isinstance(condition, Term)])
+
+    def _save(self, conditions: _Conditions, satisfiable: bool | None) -> None:
+        if self._folder is not None:
+            from verif.solve.archive import save
+
+            save(self._folder, self.queries, Query(conditions), satisfiable)
 
     @cached_property
     def _linear(self) -> Linear:
         return Linear()
 
     @contextmanager
-    def _counted(self) -> Iterator[None]:
+    def _asking(self, conditions: _Conditions) -> Iterator[None]:
         self.queries += 1
+        self._save(conditions, None)  # beforehand, so that a query that never ends is there to look at
         start = perf_counter()
         try:
             yield
         finally:
             self.seconds += perf_counter() - start
-
-
-def _open(conditions: Sequence[Value]) -> tuple[Term, ...] | None:
-    """The conditions that are not plainly true, expanded; or None if one is plainly false."""
-    expanded = [truth(expand(condition)) for condition in conditions]
-    return None if 0 in expanded else tuple([condition for condition in expanded if isinstance(condition, Term)])

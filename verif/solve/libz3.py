@@ -11,6 +11,8 @@ from importlib.util import find_spec
 from verif.errors import InputError, Undecided
 
 _FILE = {"darwin": "libz3.dylib", "win32": "libz3.dll"}.get(sys.platform, "libz3.so")
+_MOST_EFFORT = 2**32 - 1
+_TO_PYTHON = str.maketrans("#", "0", "( )")  # for #x1f, #b11 and (- 5)
 
 
 @cache
@@ -53,7 +55,7 @@ class Z3:
 
     def check(self, commands: str, effort: int, how: str = "(check-sat)") -> bool | None:
         """Run the commands, then say whether what is asserted can hold, or None after `effort` of z3's steps."""
-        reply = self.run(f"{commands}(set-option :rlimit {effort}){how}(set-option :rlimit 0)")
+        reply = self.run(f"{commands}(set-option :rlimit {min(effort, _MOST_EFFORT)}){how}(set-option :rlimit 0)")
         return {"sat": True, "unsat": False}.get(reply)
 
     def values(self, names: list[str]) -> list[int]:
@@ -62,6 +64,3 @@ class Z3:
             return []
         lines = self.run("".join([f"(eval {name} :completion true)" for name in names])).splitlines()
         return [int(line.translate(_TO_PYTHON), 0) for line in lines]
-
-
-_TO_PYTHON = str.maketrans("#", "0", "( )")  # #x1f, #b11 and (- 5)

@@ -1,26 +1,30 @@
-"""One question, and the way from a solver's numbers to a checked model."""
+"""One question: its shape, its two translations, and the way from a solver's numbers to a checked model."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from verif.solve.bitvectors import BitVectors
 from verif.solve.integers import Integers
-from verif.solve.script import close
-from verif.terms import Model, Value, evaluator
-from verif.terms.core import APP
+from verif.solve.script import Script, close
+from verif.terms import Model, Term, Value, evaluator, linear
+from verif.terms.core import APP, BIT_AND, BIT_OR, BIT_XOR, DIV, ITE, MOD, MUL
+
+_MANY_CHOICES = 30
 
 
 class Text(NamedTuple):
     """A query in one theory."""
 
     logic: str
-    commands: str
+    assertions: str  # a script, all but its check-sat
     names: list[str]  # of the query's applications
 
-    def script(self) -> str:
-        return f"(set-logic {self.logic})\n{self.commands}(check-sat)\n"
+    @property
+    def bit_vectors(self) -> bool:
+        return self.logic.endswith("BV")
 
 
 class Query:
@@ -28,16 +32,37 @@ class Query:
         self.facts, self.terms = close(conditions, set())
         self.applications = [term for term in self.terms if term.op == APP]
 
-    def as_integers(self, linear: bool = False) -> Text:
-        return self._text("QF_UFLIA" if linear else "QF_UFNIA", Integers(linear))
+    @property
+    def has_bit_operations(self) -> bool:
+        """Without them, the translation to integers is exact."""
+        return any(term.op in (BIT_AND, BIT_OR, BIT_XOR) for term in self.terms)
 
-    def as_bit_vectors(self) -> Text:
+    @property
+    def has_products(self) -> bool:
+        return any(term.op == MUL or (term.op in (DIV, MOD) and isinstance(term.args[1], Term)) for term in self.terms)
+
+    @property
+    def has_wrapped_products(self) -> bool:
+        wrapped = [x for x, m in (term.args for term in self.terms if term.op == MOD) if isinstance(m, int)]
+        return any(part.op == MUL for x in wrapped for part in linear(x)[0])
+
+    @property
+    def is_mostly_choices(self) -> bool:
+        return sum(term.op == ITE for term in self.terms) >= _MANY_CHOICES
+
+    @cached_property
+    def integers(self) -> Text:
+        return self._text("QF_UFNIA", Integers(linear=False))
+
+    @cached_property
+    def bit_vectors(self) -> Text:
         return self._text(
             "QF_UFBV" if any(term.args for term in self.applications) else "QF_BV", BitVectors(self.terms)
         )
 
-    def _text(self, logic: str, script: Integers | BitVectors) -> Text:
-        return Text(logic, script.write(self.facts, self.terms), [script.names[term] for term in self.applications])
+    def _text(self, logic: str, script: Script) -> Text:
+        assertions = f"(set-logic {logic})\n{script.write(self.facts, self.terms)}"
+        return Text(logic, assertions, [script.names[term] for term in self.applications])
 
     def model(self, values: Sequence[int]) -> Model | None:
         """The model that gives the applications these values, if plain evaluation shows that it is one."""
