@@ -28,9 +28,6 @@ KEPT = frozenset({*range(12), WORKER_BASE, WORKER_ID})
 CALLEE_SAVED = (FP, SP)  # what a supervisor vertex must restore
 
 
-def slots(register: Reg) -> range:
-    return range(register.slot, register.slot + register.width)
-
-
 def is_sink(register: Reg) -> bool:
-    return SINKS.issuperset(slots(register))
+    """Whether nothing written to it is kept. Groups are aligned, so their first register tells."""
+    return register.slot in SINKS
