@@ -1,8 +1,9 @@
 """Other names for things: pseudo-instructions, named registers and CSRs."""
 
-from verif.asm.forms import Matched
+from verif.asm.forms import Matched, Updated
 from verif.asm.program import Reg
-from verif.asm.syntax import Pseudo
+from verif.asm.syntax import Expansion, Pseudo
+from verif.errors import InputError
 
 _M_SINK, _M_ZERO = Reg(14), Reg(15)
 _A_SINK, _A_ZERO, _A_ZEROS = Reg(16 + 13), Reg(16 + 15), Reg(16 + 14, 2)
@@ -46,7 +47,7 @@ CSRS = {
 }
 
 
-def _load_constant(d: Reg, constant: int) -> list[tuple[str, *tuple[Matched, ...]]]:
+def _load_constant(d: Reg, constant: int) -> Expansion:
     high = constant & 0xFFF00000
     return [("setzi", d, constant & _LOW_20), *([("or", d, d, high)] if high else [])]
 
@@ -57,6 +58,20 @@ def _renamed(form: str, mnemonic: str) -> list[Pseudo]:
 
 def _subtract(immediate: str) -> list[Pseudo]:
     return [Pseudo(f"m, m, {immediate}", lambda d, x, i: [("add", d, x, -i)])]
+
+
+def _load_with_a_zero(d: Reg, base: Reg, delta: Reg, offset: Matched) -> Expansion:
+    """Only the number of an address register is encoded, so $azero there is $mzero."""
+    if delta != _A_ZERO:
+        raise InputError("an address cannot come from an a-register")
+    return [("ld32", d, base, _M_ZERO, offset)]
+
+
+def _store_with_two_selectors(x: Reg, pair: Reg, strides: Reg, selectors: Matched) -> Expansion:
+    """Two stride selectors, as `ldst64pace` has. Where they agree it does not matter which one counts."""
+    if not isinstance(selectors, int) or selectors >> 2 != selectors & 3:
+        raise InputError("st64pace has one stride selector, 0..3")
+    return [("st64pace", x, Updated(pair, "+="), strides, selectors & 3)]
 
 
 PSEUDOS: dict[str, list[Pseudo]] = {
@@ -79,6 +94,8 @@ PSEUDOS: dict[str, list[Pseudo]] = {
     "swap16": [Pseudo("m|a, m|a", lambda d, x: [("roll16", d, x, x)])],
     "get": _renamed("a, z8", "uget"),
     "put": _renamed("z8, a", "uput"),
+    "ld32": [Pseudo("m|a, m, a, z12", _load_with_a_zero)],
+    "st64pace": [Pseudo("a2, m2+=, m, z4", _store_with_two_selectors)],
     "subs": _renamed("m, s16, m", "sub"),
     "subz": _renamed("m, z16, m", "sub"),
     **{

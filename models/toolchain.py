@@ -85,10 +85,11 @@ def assemble_fragment(
     """
     source = os.fspath(path)
     folders = include_folders(source, root, includes)
+    headers = tuple(os.fspath(header) for header in prelude)
 
     def build() -> Program:
         file = _File(target, folders, defines)
-        file.read_header(source, prelude)
+        file.read_header(source, headers)
         origin = Location(source, 1)
         try:
             file.add_fragment(text, parameters, origin)
@@ -98,7 +99,7 @@ def assemble_fragment(
                 raise InputError(f"in the fragment `{text}`: {error.message}", origin) from None
             raise
 
-    return _remembered((target, tuple(defines), source, folders, text, tuple(parameters), tuple(prelude)), build)
+    return _remembered((target, tuple(defines), source, folders, text, tuple(parameters), headers), build)
 
 
 def constants(
@@ -202,8 +203,8 @@ class _File:
     def read_header(self, path: str, prelude: Sequence[Path]) -> None:
         for name in _SDK_HEADERS:
             self.read(self.preprocessor.find(name, beside=None))
-        for header in map(os.fspath, prelude):
-            self.read(self.preprocessor.find(header, beside=path))
+        for header in prelude:
+            self.read(self.preprocessor.find(os.fspath(header), beside=path))
         self.read(path)
 
     def add_fragment(self, text: str, parameters: Sequence[str], origin: Location) -> None:

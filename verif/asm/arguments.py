@@ -89,10 +89,11 @@ def parse_parameters(text: str) -> list[Parameter]:
         name = tokens.stack.pop()
         if split_word(name)[0] != name or name in parameters or qualifier == "vararg":
             raise InputError(f"bad macro parameter: {name}")
-        qualifier = tokens.stack.pop() or "?" if tokens.take(":") else ""
+        qualifier = (tokens.stack.pop() or "?") if tokens.take(":") else ""
         if qualifier not in ("", "req", "vararg"):
             raise InputError(f"the parameter {name} may be marked only :req or :vararg")
-        parameters[name] = Parameter(name, tokens.take("=") and tokens.argument() or "", qualifier)
+        default = tokens.argument() if tokens.take("=") else None
+        parameters[name] = Parameter(name, default or "", qualifier)
         tokens.take(",")
     return list(parameters.values())
 

@@ -8,7 +8,7 @@ typical file takes to assemble, so it is loaded for the first such line.
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from verif.asm.limits import NESTING, Budget, checked_line, too_deep
+from verif.asm.limits import NESTING, TEXT_CHARACTERS, Budget, check_line_length, too_deep
 from verif.errors import InputError, Location
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _WORD = re.compile(r'([A-Za-z_]\w*|\d(?:[eEpP][+-]|[\w.])*|"(?:[^"\\]|\\.)*+"?)'
 _DEFINITION = re.compile(r"([A-Za-z_]\w*)(\([^()]*\))?(.*)", re.ASCII)
 _DEFINED = r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))"
 _TRUTH = {"1": True, "0": False, "!0": True, "!1": False}
+_EXPANSION_COST = 8  # characters that each expansion counts for, beyond its own
 _UNSUPPORTED = ("__LINE__", "__FILE__", "__COUNTER__", "__DATE__", "__TIME__", "_Pragma")
 
 
@@ -36,7 +37,8 @@ class Defines:
     def __init__(self) -> None:
         self.table: dict[str, Define] = {}
         self._expansions: dict[str, str] = {}
-        self._budget = Budget()
+        self._calls: dict[str, str] = {}  # whole lines
+        self._budget = Budget(TEXT_CHARACTERS, "characters")
         self._pcpp: Pcpp | None = None
 
     def define(self, text: str, location: Location | None) -> None:
@@ -51,22 +53,25 @@ class Defines:
             if parameters is None:
                 body = re.sub(r'("(?:[^"\\]|\\.)*+"?)|(?<!\s)\s*+##\s*', lambda found: found[1] or "", body)
         self.table[name] = Define(parameters, body, location)
-        self._expansions.clear()
+        self._forget()
 
     def undefine(self, name: str) -> None:
         self.table.pop(name, None)
-        self._expansions.clear()
+        self._forget()
 
     def expand(self, text: str) -> str | None:
         """`text` with its macros expanded, or None if it ends inside the arguments of one."""
+        check_line_length(len(text))
         try:
             return self._substitute(text, ())
         except _FunctionLike:
             if text.count("(") > text.count(")"):
                 return None
-        if text not in self._expansions:
-            self._expansions[text] = checked_line(self._library().expand(text))
-        return self._expansions[text]
+        if text not in self._calls:
+            self._calls[text] = self._library().expand(text)
+        check_line_length(len(self._calls[text]))
+        self._budget.spend(len(self._calls[text]))
+        return self._calls[text]
 
     def holds(self, condition: str) -> bool:
         """The value of what follows `#if`."""
@@ -76,21 +81,23 @@ class Defines:
         terms = [_TRUTH.get(term.strip()) for term in text.split("&&")]
         return all(terms) if None not in terms else self._library().holds(text)
 
+    def _forget(self) -> None:
+        self._expansions.clear()
+        self._calls.clear()
+
     def _substitute(self, text: str, active: tuple[str, ...]) -> str:
+        self._budget.spend(len(text) + _EXPANSION_COST)
         parts = _WORD.split(text)
-        size = len(text)
         for index in range(1, len(parts), 2):
             name = parts[index]
             if name in self.table and name not in active:
                 parts[index] = self._expansion(name, active)
-                size += len(parts[index])
-                if size > 1000:
-                    self._budget.spend(size)
-                    size = 0
             elif name in _UNSUPPORTED:
                 raise InputError(f"{name} is not supported")
-        self._budget.spend(size)
-        return checked_line("".join(parts))
+        length = sum(map(len, parts))
+        check_line_length(length)
+        self._budget.spend(length)
+        return "".join(parts)
 
     def _expansion(self, name: str, active: tuple[str, ...]) -> str:
         if not active and name in self._expansions:
@@ -100,7 +107,6 @@ class Defines:
             raise _FunctionLike
         if len(active) >= NESTING:
             raise too_deep("macros are")
-        self._budget.spend(8)
         expansion = self._substitute(define.body, (*active, name))
         if not active:  # Inside another macro it may differ, since that macro's name is then left alone.
             self._expansions[name] = expansion

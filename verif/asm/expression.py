@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from verif.asm.limits import NESTING, too_deep
+from verif.asm.limits import NESTING, UNKNOWNS, too_deep
 from verif.errors import InputError
 
 
@@ -104,8 +104,8 @@ def _combine(left: int | Linear, right: int | Linear, scale: int) -> int | Linea
         factors[name] = _wrap(factors.get(name, 0) + scale * factor)
         if not factors[name]:
             del factors[name]
-    if len(factors) > NESTING:
-        raise too_deep("operations on symbols that are not defined yet are")
+    if len(factors) > UNKNOWNS:
+        raise InputError(f"this sum is past the limit of {UNKNOWNS} symbols that have no value yet")
     constant = _wrap(constant + scale * added)
     return Linear(constant, factors) if factors else constant
 

@@ -10,6 +10,9 @@ from verif.asm.program import Reg
 A_REGISTERS = 16  # the slot of a0
 ZERO = Reg(15)
 SUFFIXES = ("+=", "++", ">>", "@")
+_OTHER_SPELLING = {"B": "BL", "BL": "B"}  # They share an encoding, to which the instruction gives its meaning.
+_HI12 = range(0, 1 << 32, 1 << 20)
+_NEGATIVE_HI12 = range(-(1 << 31), 0, 1 << 20)
 
 
 class Updated(NamedTuple):
@@ -50,7 +53,7 @@ class Form(NamedTuple):
 
 def _range(kind: str) -> range | None:
     if kind == "hi12":
-        return range(0, 1 << 32, 1 << 20)
+        return _HI12
     if kind == "label":
         return range(0, 1 << 21, 4)
     if kind == "const32":
@@ -98,7 +101,11 @@ def match(form: Form, written: Sequence[Written], in_range: bool = True) -> list
         operand = ZERO if short and slot.optional else next(remaining)
         if isinstance(operand, Reg | Updated):
             if kind_of(operand) not in slot.registers:
-                return None
+                if not isinstance(operand, Reg) or operand.broadcast not in _OTHER_SPELLING:
+                    return None
+                operand = operand._replace(broadcast=_OTHER_SPELLING[operand.broadcast])
+                if kind_of(operand) not in slot.registers:
+                    return None
             operands.append(operand.register if isinstance(operand, Updated) else operand)
         elif not slot.ranges:
             return None
@@ -111,6 +118,8 @@ def match(form: Form, written: Sequence[Written], in_range: bool = True) -> list
             operands.append(Pending(operand.value, operand.ranges or slot.ranges, slot.text == "label"))
         elif slot.text != "label" and (not in_range or any(operand in numbers for numbers in slot.ranges)):
             operands.append(operand)
+        elif _HI12 in slot.ranges and operand in _NEGATIVE_HI12:
+            operands.append(operand + _HI12.stop)
         else:
             return None
     return operands

@@ -7,9 +7,10 @@ LINE_CHARACTERS = 16_384  # of a line or statement, before and after expansion
 NESTING = 64  # of includes, of macros and repeats, and of an expression
 ALIGNMENT = 1 << 15
 IMAGE_BYTES = 1 << 20  # every address fits the 20 bits of `setzi`
-TEXT_CHARACTERS = 8 << 20  # that each of the preprocessor and the macro expander handles for one file
-LINE_COST = 16  # characters that each line counts for, beyond its own
-MACRO_TOKENS = 200_000  # that function-like C macros handle for one file
+TEXT_CHARACTERS = 5_000_000  # that the preprocessor reads for one file, and that its macros produce
+MACRO_TOKENS = 100_000  # that function-like C macros handle for one file
+STEPS = 8_000_000  # of assembling one file. A plain instruction takes about 10.
+UNKNOWNS = 8  # symbols without a value yet, in one sum
 
 
 class Budget:
@@ -17,7 +18,7 @@ class Budget:
 
     __slots__ = ("left", "limit", "unit")
 
-    def __init__(self, limit: int = TEXT_CHARACTERS, unit: str = "characters") -> None:
+    def __init__(self, limit: int, unit: str) -> None:
         self.left = self.limit = limit
         self.unit = unit
 
@@ -31,7 +32,6 @@ def too_deep(what: str) -> InputError:
     return InputError(f"{what} nested past the limit of {NESTING} levels")
 
 
-def checked_line(text: str) -> str:
-    if len(text) > LINE_CHARACTERS:
+def check_line_length(length: int) -> None:
+    if length > LINE_CHARACTERS:
         raise InputError(f"the line is or expands past the limit of {LINE_CHARACTERS:,} characters")
-    return text

@@ -15,7 +15,7 @@ _UNDEFINED_SPACING = 8
 
 
 def link(units: Sequence[Unit], start: int, files: dict[str, str]) -> Program:
-    """Lay out data and then code from `start`. Where units have symbols of one name, a global or the first is listed."""
+    """Lay out data and then code from `start`. Of symbols with one name, the global one is listed, else the first."""
     linker = _Linker(units, start)
     code: dict[int, tuple[Instruction, ...]] = {}
     data = []

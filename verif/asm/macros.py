@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from verif.asm.arguments import Parameter, bind_arguments, parse_parameters, split_arguments
-from verif.asm.limits import LINE_CHARACTERS, LINE_COST, NESTING, Budget, checked_line, too_deep
+from verif.asm.limits import NESTING, check_line_length, too_deep
 from verif.asm.source import STRING
 from verif.asm.statements import Conditions, Line, locate, split_word
 from verif.asm.unit import Unit
@@ -29,20 +29,31 @@ _TESTS = frozenset((*_COMPARISONS, *_OTHER_TESTS))
 _BRANCHES = (".elseif", ".else", ".endif")
 _REPEATS = (".rept", ".irp", ".irpc")
 _MACRO_ENDS = (".endm", ".endmacro")
-_CALL_COST = 64  # characters that starting a macro or a pass of a repeat counts for
+_STATEMENT_STEPS = 7
+_EXPANSION_STEPS = 32
+_CHARACTERS_A_STEP = 16  # of text that is only scanned
 
 Calls = tuple[tuple[str, str, int], ...]
 
 
+class _Body(NamedTuple):
+    statements: list[Line]
+    steps: int  # that it takes to go through them, even if all are skipped
+
+
 class _Macro(NamedTuple):
     parameters: list[Parameter]
-    body: list[Line]
+    body: _Body
 
 
 def _split(text: str) -> list[str]:
     """The statements of a line. Each brace is one."""
     pieces = _STATEMENT.findall(text) if _PUNCTUATION.search(text) else (text,)
     return [statement for piece in pieces if (statement := piece.strip()) and statement[0] != "#"]
+
+
+def _scanning_steps(statement: Line) -> int:
+    return 1 + len(statement[0]) // (4 * _CHARACTERS_A_STEP)
 
 
 class Expander:
@@ -53,7 +64,7 @@ class Expander:
         self._macros: dict[str, _Macro] = {}
         self._expansions = 0
         self._depth = 0
-        self._budget = Budget()
+        self._budget = unit.budget
 
     def run(self, lines: Iterable[Line]) -> None:
         self._run(((statement, location) for text, location in lines for statement in _split(text)), ())
@@ -63,13 +74,14 @@ class Expander:
         unit = self._unit
         for text, location in statements:
             try:
-                self._budget.spend(len(text) + LINE_COST)
                 if text[0] != "." and not conditions.active:
                     continue
+                self._budget.spend(_STATEMENT_STEPS if conditions.active else 1)
                 if calls:
                     location = Location(location.path, location.line, calls)
                 word, rest = split_word(text)
                 while rest[:1] == ":" and conditions.active:
+                    self._budget.spend(_STATEMENT_STEPS + len(rest) // _CHARACTERS_A_STEP)
                     unit.label(word, location)
                     text = rest[1:].lstrip()
                     word, rest = split_word(text)
@@ -94,6 +106,7 @@ class Expander:
 
     def _directive(self, name: str, rest: str, location: Location, statements: Iterator[Line]) -> None:
         if name == ".macro":
+            self._budget.spend(len(rest))
             macro, parameters = split_word(rest)
             if not macro or macro in self._macros:
                 raise InputError(f"the macro {macro} is defined twice" if macro else "the macro needs a name")
@@ -108,53 +121,54 @@ class Expander:
         else:
             self._unit.directive(name, rest, location)
 
-    def _body(self, statements: Iterator[Line], openers: tuple[str, ...], closers: tuple[str, ...]) -> list[Line]:
+    def _body(self, statements: Iterator[Line], openers: tuple[str, ...], closers: tuple[str, ...]) -> _Body:
         body: list[Line] = []
         depth = 0
         for statement in statements:
             text = statement[0]
-            self._budget.spend(LINE_COST)
+            self._budget.spend(1)
             if text[0] == ".":
                 word = split_word(text)[0]
                 depth += (word in openers) - (word in closers)
                 if depth < 0:
-                    return body
+                    return _Body(body, _EXPANSION_STEPS + sum(map(_scanning_steps, body)))
             body.append(statement)
         raise InputError(f"this has no {closers[0]}")
 
     def _call(self, name: str, arguments: str, location: Location) -> None:
         macro = self._macros[name]
-        self._budget.spend(len(macro.parameters))
+        self._budget.spend(len(macro.parameters) + len(arguments))
         values = bind_arguments(name, macro.parameters, arguments)
         values["@"] = str(self._expansions)
         self._expansions += 1
         self._expand(macro.body, values, ((name, location.path, location.line), *location.macros))
 
-    def _repeat(self, name: str, operands: str, body: list[Line], location: Location) -> None:
+    def _repeat(self, name: str, operands: str, body: _Body, location: Location) -> None:
         passes: Iterable[dict[str, str]]
         if name == ".rept":
             count = self._unit.constant(operands)
             if count < 0:
                 raise InputError(f"cannot repeat {count} times")
-            self._budget.spend(count * _CALL_COST)
+            self._budget.spend(count)
             passes = ({} for _ in range(count))
         else:
+            self._budget.spend(len(operands))
             parameter, rest = split_word(operands)
             values = split_arguments(rest[1:].strip())
             if not parameter or rest[:1] != "," or not values or (name == ".irpc" and not rest[1:].strip().isalnum()):
                 raise InputError(f"expected {name} NAME, VALUES")
             passes = ({parameter: value} for value in (values if name == ".irp" else values[0]))
-        if any(split_word(text)[0] == ".exitm" for text, _ in body):
+        if any(split_word(text)[0] == ".exitm" for text, _ in body.statements):
             raise InputError(f".exitm inside {name} is not supported")
         for arguments in passes:
             self._expand(body, arguments, location.macros)
 
-    def _expand(self, body: list[Line], values: Mapping[str, str], calls: Calls) -> None:
+    def _expand(self, body: _Body, values: Mapping[str, str], calls: Calls) -> None:
         if self._depth >= NESTING:
             raise too_deep("macros and repeats are")
-        self._budget.spend(_CALL_COST)
+        self._budget.spend(body.steps)
         self._depth += 1
-        self._run(self._substituted(body, {"()": "", **values}), calls)
+        self._run(self._substituted(body.statements, {"()": "", **values}), calls)
         self._depth -= 1
 
     def _substituted(self, body: list[Line], values: Mapping[str, str]) -> Iterator[Line]:
@@ -166,12 +180,13 @@ class Expander:
             parts = _REFERENCE.split(text)
             parts[1::2] = [values.get(name, "\\" + name) for name in parts[1::2]]
             try:
-                self._budget.spend(len(parts))
-                if sum(map(len, parts)) > LINE_CHARACTERS:
-                    checked_line(" " * (LINE_CHARACTERS + 1))
+                length = sum(map(len, parts))
+                check_line_length(length)
+                pieces = _split("".join(parts))
+                self._budget.spend(len(parts) // 2 + len(pieces) + length // (4 * _CHARACTERS_A_STEP))
             except InputError as error:
                 raise locate(error, location) from None
-            for piece in _split("".join(parts)):
+            for piece in pieces:
                 yield piece, location
 
     def _condition(self, name: str, rest: str, location: Location, conditions: Conditions) -> None:
@@ -193,8 +208,9 @@ class Expander:
             return (not operands) == (name == ".ifb")
         if name.endswith("def"):
             return self._unit.symbols.is_defined(operands) == (name == ".ifdef")
+        self._budget.spend(len(operands) // _CHARACTERS_A_STEP)
         quoted = name.endswith("s")
-        pair = re.fullmatch(rf"({STRING})\s*,\s*({STRING})" if quoted else rf'((?:[^,"]|{STRING})*+),(.*)', operands)
+        pair = re.fullmatch(rf"({STRING})\s*,\s*({STRING})" if quoted else rf'((?:[^,"]++|{STRING})*+),(.*)', operands)
         if not pair:
             raise InputError(f"{name} needs two {'strings' if quoted else 'texts'} with a comma between them")
         return (pair[1].strip() == pair[2].strip()) == (name in (".ifc", ".ifeqs"))

@@ -12,6 +12,7 @@ from verif.errors import InputError
 if TYPE_CHECKING:
     from verif.asm.defines import Define
 
+_CHARACTERS_A_TOKEN = 32  # A longer token counts as several.
 _NUMBERS = ("CPP_INTEGER", "CPP_FLOAT")
 _C_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0[0-7]{0,21}|[1-9][0-9]{0,18})([uU]?[lL]{0,2}|[lL]{1,2}[uU])")
 _MALFORMED = (LookupError, SyntaxError, ArithmeticError, ValueError, TypeError, AttributeError, AssertionError)
@@ -30,9 +31,16 @@ class Pcpp(Preprocessor):  # type: ignore[misc]
 
     def expand(self, text: str) -> str:
         try:
-            return "".join(token.value for token in self.expand_macros(self.tokenize(text)))
+            tokens = self.expand_macros(self.tokenize(text))
         except _MALFORMED:
             raise InputError(f"cannot expand the macros in: {text}") from None
+        words: list[str] = []
+        for token in tokens:
+            # pcpp puts a copy of a name, made a space, between it and a call. C does so only to keep two words apart.
+            added = token.type == "CPP_WS" and token.is_name
+            if not added or (words and re.search(r"\w$", words[-1])):
+                words.append(token.value)
+        return "".join(words)
 
     def holds(self, text: str) -> bool:
         """Evaluate a condition whose macros are expanded already."""
@@ -58,7 +66,8 @@ class Pcpp(Preprocessor):  # type: ignore[misc]
         """As pcpp does, except that `1f` stays one token, as in C."""
         tokens: list[Any] = []
         for token in super().tokenize(text):
-            if token.type == "CPP_ID" and tokens and tokens[-1].type in _NUMBERS:
+            token.is_name = token.type == "CPP_ID"
+            if token.is_name and tokens and tokens[-1].type in _NUMBERS:
                 tokens[-1].value += token.value
             else:
                 tokens.append(token)
@@ -75,12 +84,14 @@ class Pcpp(Preprocessor):  # type: ignore[misc]
         self._depth += 1
         expanded = super().expand_macros(tokens, expanding_from or [])
         self._depth -= 1
-        self._budget.spend(1 + len(expanded))
+        self._budget.spend(1 + sum(1 + len(token.value) // _CHARACTERS_A_TOKEN for token in expanded))
         return expanded
 
     def macro_expand_args(self, macro: Any, args: list[list[Any]]) -> Any:
-        uses = sum(len(token.value) for _, index, _ in macro.patch for token in args[index])
-        self._budget.spend(len(macro.value) + uses // 8)
+        used = [index for _, index, _ in macro.patch] + [index for index, _ in macro.str_patch]
+        self._budget.spend(len(macro.value))
+        for index in used:
+            self._budget.spend(sum(1 + len(token.value) // _CHARACTERS_A_TOKEN for token in args[index]))
         return super().macro_expand_args(macro, args)
 
     def on_error(self, file: str, line: int, msg: str) -> NoReturn:

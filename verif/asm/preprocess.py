@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 
 from verif.asm.defines import Defines
-from verif.asm.limits import LINE_COST, NESTING, Budget, checked_line, too_deep
+from verif.asm.limits import NESTING, TEXT_CHARACTERS, Budget, check_line_length, too_deep
 from verif.asm.source import ABSENT, join, logical_lines, read_source
 from verif.asm.statements import Conditions, Line, locate, split_word
 from verif.errors import InputError, Location
 
 _UNSUPPORTED = ("include_next", "import", "embed", "elifdef", "elifndef")
-_INCLUDE_COST = 500  # characters that looking for a file counts for
+# Characters that a line counts for beyond its own, and that looking for a file does.
+_LINE_COST = 16
+_INCLUDE_COST = 500
 
 
 class Preprocessor:
@@ -23,7 +25,7 @@ class Preprocessor:
         self.files: dict[str, str] = {}
         self._sources: dict[str, tuple[int, list[tuple[int, str]]]] = {}
         self._once: set[str] = set()
-        self._budget = Budget()
+        self._budget = Budget(TEXT_CHARACTERS, "characters")
         self._depth = 0
         for option in defines:
             name, equals, body = option.partition("=")
@@ -32,16 +34,17 @@ class Preprocessor:
             self.defines.define(f"{name} {body if equals else 1}", None)
 
     def read(self, path: str) -> None:
+        self._budget.spend(_INCLUDE_COST)
         if self._once and os.path.realpath(path) in self._once:
             return
         if self._depth >= NESTING:
             raise too_deep("includes are")
         if path not in self._sources:
             lines = list(logical_lines(read_source(path, self.files), path))
-            self._sources[path] = sum(len(text) + LINE_COST for _, text in lines), lines
+            self._sources[path] = sum(len(text) + _LINE_COST for _, text in lines), lines
         cost, lines = self._sources[path]
         try:
-            self._budget.spend(cost + _INCLUDE_COST)
+            self._budget.spend(cost)
         except InputError as error:
             raise error if self._depth else locate(error, Location(path, 1)) from None
         self._depth += 1
@@ -67,11 +70,12 @@ class Preprocessor:
                 if text[0] == "#":
                     if unfinished:
                         break
-                    self._directive(checked_line(text), location, conditions)
+                    check_line_length(len(text))
+                    self._directive(text, location, conditions)
                 elif conditions.active:
                     if unfinished:
                         text, location = f"{unfinished[0]} {text}", unfinished[1]
-                    expanded = self.defines.expand(checked_line(text))
+                    expanded = self.defines.expand(text)
                     unfinished = (text, location) if expanded is None else None
                     if expanded:
                         self.lines.append((expanded, location))

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from verif.asm.expression import Linear, Value, is_symbol, substitute, unknown
+from verif.asm.expression import Deferred, Linear, Value, is_symbol, substitute, unknown
 from verif.asm.limits import NESTING, too_deep
 from verif.errors import InputError, Location
 
@@ -83,7 +83,9 @@ class Symbols:
             if name not in self._settled:
                 if depth >= NESTING:
                     raise too_deep(f"{name} is defined by itself, or by symbols")
-                self._settled[name] = self.settle(self.values[name], depth + 1)
+                definition = self.values[name]
+                levels = 1 + (definition.size // 4 if isinstance(definition, Deferred) else 0)
+                self._settled[name] = self.settle(definition, depth + levels)
             return self._settled[name]
 
         return substitute(value, meaning)

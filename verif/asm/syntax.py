@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from verif.asm.expression import Value
 from verif.asm.forms import A_REGISTERS, SUFFIXES, Matched, Pending, Updated, Written, describe, match, parse_form
@@ -28,11 +28,14 @@ class Syntax(Protocol):
     def writes(self) -> int: ...
 
 
+Expansion = Sequence[tuple[Any, ...]]  # `(mnemonic, *operands)` for each real instruction
+
+
 class Pseudo(NamedTuple):
-    """A form of a pseudo-instruction. `expand(*operands)` gives `(mnemonic, *operands)` for each real instruction."""
+    """A form of a pseudo-instruction, with a function of its operands."""
 
     form: str
-    expand: Callable[..., Sequence[tuple[str, *tuple[Matched, ...]]]]
+    expand: Callable[..., Expansion]
     in_bundle: bool = True
 
 
@@ -121,9 +124,9 @@ class Parser:
             if operands is not None:
                 expansion = []
                 for name, *arguments in pseudo.expand(*operands):
-                    real = self._encode(name, arguments, mode)  # type: ignore[arg-type]
+                    real = self._encode(name, arguments, mode)
                     if real is None:
-                        raise self._mismatch(name, arguments, ())  # type: ignore[arg-type]
+                        raise self._mismatch(name, arguments, ())
                     expansion.append(real if pseudo.in_bundle else real._replace(in_bundle=False))
                 return expansion
         raise self._mismatch(mnemonic, written, pseudos)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from verif.asm.expression import Linear, Value, evaluate, is_symbol, unknown, unknowns
-from verif.asm.limits import ALIGNMENT, IMAGE_BYTES
+from verif.asm.limits import ALIGNMENT, IMAGE_BYTES, STEPS, Budget
 from verif.asm.program import Reg
 from verif.asm.source import STRING
 from verif.asm.symbols import Parameter, Symbols
@@ -14,14 +14,22 @@ from verif.errors import InputError, Location
 INSTRUCTION_BYTES = 4
 BUNDLE_BYTES = 8
 
-_DATA_SIZES = {".byte": 1, ".short": 2, ".2byte": 2, ".int": 4, ".long": 4, ".4byte": 4, ".quad": 8, ".8byte": 8}
+_DATA_SIZES = {
+    ".byte": 1,
+    ".short": 2,
+    ".half": 2,
+    ".2byte": 2,
+    ".int": 4,
+    ".long": 4,
+    ".4byte": 4,
+    ".quad": 8,
+    ".8byte": 8,
+}
 _DEFAULT_FLAGS = {"text": "ax", "data": "aw", "bss": "aw", "rodata": "a"}
 _SECTION = re.compile(rf'({STRING}|[^\s,"]+)\s*(?:,\s*"([awx]*)"\s*(?:,\s*[@%](?:progbits|nobits))?)?')
-_IGNORED = frozenset(
-    (".type", ".size", ".extern", ".file", ".ident", ".hidden", ".warning", ".loc")
-    # These relax checks in Graphcore's assembler. Here the checks stay, since the hardware's rules do.
-    + (".allow_invalid_repeat", ".warn_on_invalid_bundles", ".allow_invalid_operands", ".allow_invalid_execution_mode")
-)
+_NOTES = (".type", ".size", ".extern", ".file", ".ident", ".hidden", ".warning", ".loc")
+# These turn checks off and on in Graphcore's assembler. Here the checks stay, since the hardware's rules do.
+_CHECKS = (".allow_invalid_", ".warn_on_invalid_", ".error_on_invalid_")
 
 
 class Placed(NamedTuple):
@@ -58,6 +66,7 @@ class Section:
 
 class Unit:
     def __init__(self, dialect: Dialect) -> None:
+        self.budget = Budget(STEPS, "steps")
         self.symbols = Symbols()
         self.section = Section(".text", _DEFAULT_FLAGS["text"], None)
         self.sections = {".text": self.section}
@@ -71,7 +80,9 @@ class Unit:
         self._size = 0
 
     def evaluate(self, text: str) -> Value:
-        return evaluate(text, self._lookup)
+        value = evaluate(text, self._lookup)
+        self.budget.spend(2 * len(text) + (0 if isinstance(value, int) else 16 * len(unknowns(value))))
+        return value
 
     def constant(self, text: str) -> int:
         value = self.evaluate(text)
@@ -100,6 +111,7 @@ class Unit:
             return self._brace(text, location)
         if not self.section.is_code:
             raise InputError(f"an instruction cannot be in {self.section.name}, which is not executable")
+        self.budget.spend(len(text) // 8)
         text = " ".join(text.split())
         for encoded in self._parser.parse(mnemonic, operands, self.mode):
             if self._bundle is None:
@@ -110,7 +122,7 @@ class Unit:
                 raise InputError(f"{mnemonic} cannot be in a bundle")
 
     def directive(self, name: str, operands: str, location: Location) -> None:
-        if name in _IGNORED:
+        if name in _NOTES or name.startswith(_CHECKS):
             return
         if name in (".equ", ".set", ".equiv"):
             symbol, _, text = (part.strip() for part in operands.partition(","))
@@ -118,6 +130,7 @@ class Unit:
                 raise InputError(f"{symbol} is already defined")
             self.assign(symbol, text, location)
         elif name in (".globl", ".global"):
+            self.budget.spend(len(operands) // 2)
             self.symbols.exported.update(self._definable(symbol.strip()) for symbol in operands.split(","))
         elif name in (".error", ".err"):
             raise InputError(f"{name} {operands}".strip())
@@ -227,6 +240,7 @@ class Unit:
                 raise InputError(f"cannot reserve {size} bytes")
             return self._grow(size)
         for text in operands.split(","):
+            self.budget.spend(8)
             section.data.append(Datum(section.size, _DATA_SIZES[name], self.evaluate(text), location))
             self._grow(_DATA_SIZES[name])
 
