@@ -47,6 +47,11 @@ class Settings(NamedTuple):
         return os.path.dirname(self.file or "") or os.curdir
 
     @property
+    def tree(self) -> str:
+        """The folder that the paths in the user's own specs are relative to."""
+        return self.root or self.project
+
+    @property
     def out_folder(self) -> str:
         return self.out or os.path.normpath(os.path.join(self.project, "reports"))
 

@@ -23,11 +23,11 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     from verif.cli.output import Output
-    from verif.prove.assembling import checked
+    from verif.prove.assembling import checked, located
 
     settings = options.settings(args)
     output = Output(args, settings, root=os.curdir)
-    paths = dict.fromkeys(path for given in args.files for path in _sources(given, settings.root))
+    paths = dict.fromkeys(path for given in args.files for path in _sources(located(given, settings)))
 
     def count_entries(result: Result) -> None:
         if "entries" in result.extra:
@@ -37,12 +37,10 @@ def main(args: Namespace) -> int:
     return output.finish()
 
 
-def _sources(given: str, root: str | None) -> list[str]:
+def _sources(given: str) -> list[str]:
     from verif.errors import InputError
     from verif.models.toolchain import top_level_sources
 
-    if root and not os.path.exists(given) and os.path.exists(os.path.join(root, given)):
-        given = os.path.join(root, given)
     if found := top_level_sources(given) if os.path.isdir(given) else [given]:
         return found
     raise InputError(f"there is no .S file under {given}")

@@ -61,7 +61,7 @@ def _uncovered(patterns: Sequence[str], settings: Settings, output: Output) -> t
     planned = plan(settings, listing=True)
     planned.complete()
     covered = {spec.symbol for spec in planned.catalog.matching("*")}
-    root = settings.root or (settings.project if settings.specs or settings.file else BUNDLED)
+    root = settings.tree if settings.root or settings.specs or settings.file else BUNDLED
     entries = []
     for file in checked(top_level_sources(root), settings, output.progress):
         if file.message:

@@ -35,7 +35,7 @@ class Output:
         Results' paths are relative to `root`, which by default is that of the specs.
         """
         self.results: list[Result] = []
-        self._root = root or settings.root or settings.project
+        self._root = root or settings.tree
         self._out = settings.out_folder
         self._reports = {name: path for name in FORMATS if (path := getattr(args, name, None)) is not None}
         self._failures: list[InputError] = []

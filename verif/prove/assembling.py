@@ -24,19 +24,26 @@ if TYPE_CHECKING:
 OK = cast(Verdict, "ok")  # the verdict on a file that assembles
 
 
+def located(given: str, settings: Settings) -> str:
+    """A path that the user typed: from the working directory, or else from the root."""
+    under_root = os.path.join(settings.tree, given)
+    return under_root if not os.path.exists(given) and os.path.exists(under_root) else given
+
+
+def assembled(path: str, settings: Settings) -> Program:
+    target = TARGETS[settings.target]
+    return toolchain.check(
+        path, target=target, root=settings.tree, includes=settings.includes, defines=settings.defines
+    )
+
+
 def checked(
     paths: Sequence[str], settings: Settings, progress: Progress | None = None
 ) -> Generator[Result, None, None]:
     """For each file, `error`, or `ok` with its entry points as `extra["entries"]`."""
 
     def check(blank: Result) -> Result:
-        program = toolchain.check(
-            blank.path,
-            target=TARGETS[settings.target],
-            root=settings.root,
-            includes=settings.includes,
-            defines=settings.defines,
-        )
+        program = assembled(blank.path, settings)
         return replace(blank, verdict=OK, extra={"entries": toolchain.entry_symbols(program)})
 
     blanks = [Result(path, "unknown", "", path, digest(path) or None) for path in paths]

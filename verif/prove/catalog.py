@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from verif.spec import Spec
 
 BUILT_IN = verif.specs.__path__[0]
+NOT_SPECS = ("_", "test_", "conftest.py", "setup.py")  # how the names of the other files in a spec folder begin
 
 
 class Catalog:
@@ -114,5 +115,4 @@ def _spec_files(path: str) -> list[str]:
         return [path]
     if not os.path.isdir(path):
         raise InputError(f"there is no spec file or folder {path}")
-    others = ("_", "test_", "conftest.py", "setup.py")
-    return [file for file in walk(path) if file.endswith(".py") and not os.path.basename(file).startswith(others)]
+    return [file for file in walk(path) if file.endswith(".py") and not os.path.basename(file).startswith(NOT_SPECS)]

@@ -127,7 +127,7 @@ def _job(spec: Spec, catalog: Catalog, settings: Settings) -> Job:
     origin = catalog.origins.get(spec.name)
     tables = [table for pattern, table in settings.spec_bounds.items() if fnmatchcase(spec.name, pattern)]
     options = Options(
-        root=settings.root or (settings.project if origin and not spec.bundled else None),
+        root=settings.tree if origin and not spec.bundled else settings.root,
         bounds={
             name: ends for table in (*tables, settings.bounds) for name, ends in table.items() if name in spec.bounds
         },
