@@ -128,6 +128,26 @@ def test_endless_axioms_are_refused_and_spoil_no_later_query(solver, monkeypatch
     assert solver.possible(conditions[:2]) and not solver.possible(conditions)
 
 
+def test_an_axiom_may_ask_a_question_of_its_own(solver):
+    f, conditions = Function("f", 0, 9), cycle()
+    f.axiom = lambda i: ge(f(i), 5 if solver.possible(conditions) else 2)
+    assert solver.model([conditions[0], lt(f(0), 3)])[f] == {(0,): 2}
+    assert solver.possible(conditions[:2])
+
+
+def test_an_axiom_may_come_after_the_first_question(solver):
+    f, g = Function("f", 0, 9), Function("g", 3, 9)
+    assert solver.possible([lt(f(0), 5)])
+    f.axiom = lambda i: gt(f(i), g(i))
+    assert solver.model([lt(f(0), 5)]) == {f: {(0,): 4}, g: {(0,): 3}}
+
+
+def test_a_product_too_large_to_multiply_out_is_exact(solver):
+    xs, ys = ([var("x", -1, 2) for _ in range(9)] for _ in range(2))
+    value_of = evaluator(solver.model([eq(sum(xs) * sum(ys) % 64, 15), lt(sum(xs), 0), eq(xs[0] ^ ys[0], -3)]))
+    assert sum(map(value_of, xs)) * sum(map(value_of, ys)) % 64 == 15
+
+
 def test_terms_may_be_thousands_deep(solver):
     x, chain = var("x", 0, 10**6), var("y", 0, 9)
     for i in range(3000):
@@ -145,7 +165,7 @@ def test_goals_are_minimised_in_order(solver):
 def test_solvers_that_give_up_never_mean_unsatisfiable(solver, monkeypatch):
     monkeypatch.setattr(Linear, "check", lambda *_: None)
     for backend in ("z3", "bitwuzla"):
-        monkeypatch.setattr(backends, backend, lambda *_: backends.Answer(None, []))
+        monkeypatch.setattr(backends, backend, lambda text: lambda effort: backends.Answer(None, []))
     assert solver.possible(cycle())
     with pytest.raises(Undecided, match="no solver"):
         solver.model(cycle())
@@ -153,7 +173,7 @@ def test_solvers_that_give_up_never_mean_unsatisfiable(solver, monkeypatch):
 
 def test_a_wrong_model_is_never_returned(solver, monkeypatch):
     monkeypatch.setattr(Linear, "check", lambda *_: None)
-    monkeypatch.setattr(backends, "z3", lambda *_: backends.Answer(True, [0, 0, 0]))
+    monkeypatch.setattr(backends, "z3", lambda text: lambda effort: backends.Answer(True, [0, 0, 0]))
     with pytest.raises(Undecided, match="does not satisfy"):
         solver.model(cycle())
 
@@ -196,7 +216,7 @@ def test_disagreement_is_loud_and_lasts(checked, monkeypatch, question):
 
 def test_an_unconfirmed_answer_proves_nothing(checked, monkeypatch):
     for backend in ("bitwuzla", "cvc5"):
-        monkeypatch.setattr(backends, backend, lambda *_: backends.Answer(None, []))
+        monkeypatch.setattr(backends, backend, lambda text: lambda effort: backends.Answer(None, []))
     assert checked.possible(cycle())
     with pytest.raises(Undecided, match="no second solver"):
         checked.model(cycle())

@@ -33,20 +33,20 @@ def check_at_a_point(program, ask):
     right = t.and_(*[t.eq(result, node.samples[index]) for result, node in zip(results, program.nodes, strict=True)])
     assert Solver().possible([*pinned, right])
     for query, expected in ((Query([*pinned, right]), True), (Query([*pinned, t.not_(right)]), False)):
-        assert ask(query.bit_vectors, EFFORT).satisfiable is expected
+        assert ask(query.bit_vectors)(EFFORT).satisfiable is expected
         if expected or not query.has_bit_operations:
-            assert backends.z3(query.integers, EFFORT).satisfiable is expected
+            assert backends.z3(query.integers)(EFFORT).satisfiable is expected
 
 
 def check_against_brute_force(program):
     conditions, solutions = question(program)
     query = Query(conditions)
-    satisfiable, patterns = backends.z3(query.bit_vectors, EFFORT)
+    satisfiable, patterns = backends.z3(query.bit_vectors)(EFFORT)
     assert satisfiable is bool(solutions)
     if satisfiable:
         assert query.model(list(map(decode, query.applications, patterns))) is not None
     if solutions or not query.has_bit_operations:
-        assert backends.z3(query.integers, EFFORT).satisfiable in (bool(solutions), None)
+        assert backends.z3(query.integers)(EFFORT).satisfiable in (bool(solutions), None)
 
 
 def check_solver(program, solver):

@@ -188,7 +188,11 @@ class Program:
         test = self.random.choice([self.condition(), self._node(), *self.conditions[-3:]])
         self.apply("ite", test, self._operand(), self._operand())
 
+    def _selected(self):
+        choice = self.apply("ite", self.condition(), self._constant(), self._constant())
+        self.apply(self.random.choice("*&|^"), choice, self._node())
+
     _SHAPES = (
         *(_binary, _binary, _binary, _affine, _affine, _wrapped, _wrapped, _divided, _divided, _shifted, _field),
-        *(_packed, _negative, _reciprocal, _rejoined, condition, _chosen),
+        *(_packed, _negative, _reciprocal, _rejoined, condition, _chosen, _selected),
     )

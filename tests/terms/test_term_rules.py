@@ -47,6 +47,32 @@ def test_substitution_keeps_the_value(seed, steps, small):
     check_substitution(Program(seed, steps, small))
 
 
+@given(st.lists(st.integers(-3, 5), min_size=18, max_size=18))
+def test_a_product_too_large_to_multiply_out_keeps_its_value(numbers):
+    xs = [t.var("x", -3, 5) for _ in numbers]
+    product = (sum(xs[:9]) + 1) * (sum(xs[9:]) - 2)
+    expected = (sum(numbers[:9]) + 1) * (sum(numbers[9:]) - 2)
+    assert t.evaluate(product, dict(zip(xs, numbers, strict=True))) == expected
+    assert product.low <= expected <= product.high
+
+
+@given(st.integers(-(2**40), 2**40), st.sampled_from([8, 16]))
+def test_lanes_join_up_again(number, width):
+    x = t.var("x", -(2**40), 2**40)
+    lanes = t.lanes(x, width, 32 // width)
+    assert t.evaluate(lanes[1], {x: number}) == number >> width & (1 << width) - 1
+    assert t.concat(lanes, width) is x % 2**32
+
+
+def test_a_term_thousands_deep_can_be_expanded_and_evaluated():
+    f, x = t.Function("f", 0, 99), t.var("x", 0, 9999)
+    f.definition = lambda i: i % 100
+    chain = f(x)
+    for i in range(5000):
+        chain = t.ite(t.eq(x, 2 * i), i, chain)
+    assert [t.evaluate(t.expand(chain), {x: n}) for n in (14, 1235)] == [7, 35]
+
+
 if __name__ == "__main__":
     for seed in range(int(sys.argv[1]), int(sys.argv[2])):
         print(seed, end="\r")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from time import perf_counter
 
 from verif.errors import Undecided
@@ -32,6 +31,7 @@ class Solver:
         self._second = CrossCheck() if cross_check else None
         self._folder = smt2
         self._possible: dict[_Conditions, bool] = {}
+        self._idle: list[Linear] = []
 
     @property
     def cross_checked(self) -> str | None:
@@ -49,8 +49,8 @@ class Solver:
         if not open_:
             return open_ is not None
         if open_ not in self._possible:
-            with self._asking(open_):
-                impossible = self._linear.check(open_, _QUICK_EFFORT) is False
+            with self._asking(open_) as linear:
+                impossible = linear.check(open_, _QUICK_EFFORT) is False
                 if impossible:
                     self._save(open_, False)
                 self._possible[open_] = not (impossible and self._confirmed(open_, _QUICK_CHECK_ROUNDS))
@@ -90,19 +90,19 @@ class Solver:
             return None if open_ is None else {}
         if self._possible.get(open_) is False:
             return None
-        with self._asking(open_):
-            model = self._decide(open_, exact.ROUNDS if proof else _SHRINKING_ROUNDS)
+        with self._asking(open_) as linear:
+            model = self._decide(linear, open_, exact.ROUNDS if proof else _SHRINKING_ROUNDS)
             self._save(open_, model is not None)
             if model is None and proof and not self._confirmed(open_, exact.ROUNDS):
                 raise Undecided("no second solver could decide a query that z3 finds unsatisfiable")
             return model
 
-    def _decide(self, conditions: _Conditions, rounds: int) -> Model | None:
-        satisfiable = self._linear.check(conditions, _QUICK_EFFORT)
+    def _decide(self, linear: Linear, conditions: _Conditions, rounds: int) -> Model | None:
+        satisfiable = linear.check(conditions, _QUICK_EFFORT)
         if satisfiable is False:
             return None
         query = Query(conditions)
-        if satisfiable and (model := query.model(self._linear.values(query.applications))) is not None:
+        if satisfiable and (model := query.model(linear.values(query.applications))) is not None:
             return model
         return exact.decide(query, rounds, z3_only=self._second is not None)  # which leaves Bitwuzla independent
 
@@ -122,16 +122,15 @@ class Solver:
 
             save(self._folder, self.queries, Query(conditions), satisfiable)
 
-    @cached_property
-    def _linear(self) -> Linear:
-        return Linear()
-
     @contextmanager
-    def _asking(self, conditions: _Conditions) -> Iterator[None]:
+    def _asking(self, conditions: _Conditions) -> Iterator[Linear]:
+        """Count a query and lend it a quick solver. An axiom may ask a question of its own meanwhile, or raise."""
         self.queries += 1
         self._save(conditions, None)  # beforehand, so that a query that never ends is there to look at
         start = perf_counter()
         try:
-            yield
+            linear = self._idle.pop() if self._idle else Linear()
+            yield linear
+            self._idle.append(linear)
         finally:
             self.seconds += perf_counter() - start

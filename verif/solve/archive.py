@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from verif.errors import InputError
+from verif.solve.exact import INTEGERS, is_exact
 from verif.solve.query import Query
 
 _STATUS = {True: "sat", False: "unsat", None: "unknown"}
@@ -13,7 +14,7 @@ _STATUS = {True: "sat", False: "unsat", None: "unknown"}
 
 def save(folder: str, number: int, query: Query, satisfiable: bool | None) -> None:
     """Write an exact form of the query. Its name holds a digest, as several proofs may share the folder."""
-    text = query.integers if query.has_products and not query.has_bit_operations else query.bit_vectors
+    text = query.integers if query.has_products and is_exact(INTEGERS, query) else query.bit_vectors
     path = Path(folder, f"{number:05}-{sha256(text.assertions.encode()).hexdigest()[:12]}.smt2")
     script = f"(set-info :smt-lib-version 2.6)\n(set-info :status {_STATUS[satisfiable]})\n{text.assertions}"
     try:

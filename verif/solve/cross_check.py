@@ -8,7 +8,7 @@ from io import StringIO
 
 from verif.errors import InputError, Undecided
 from verif.solve import backends
-from verif.solve.exact import BIT_VECTORS, INTEGERS, turns
+from verif.solve.exact import BIT_VECTORS, INTEGERS, answers, is_exact
 from verif.solve.query import Query, Text
 
 _SOLVERS = {BIT_VECTORS: "bitwuzla", INTEGERS: "cvc5"}
@@ -32,19 +32,15 @@ class CrossCheck:
 
     def confirms(self, query: Query, rounds: int) -> bool:
         """Whether a second solver also finds no model, within so many rounds. Raises Undecided if it finds one."""
-        vectors = _through_pysmt(query.bit_vectors)
-        theories = [BIT_VECTORS, INTEGERS]
-        for theory, effort in turns(theories, rounds):
-            if theory == BIT_VECTORS:
-                satisfiable = backends.bitwuzla(vectors, effort).satisfiable
-            else:  # pySMT has no integer remainder
-                satisfiable = backends.cvc5(query.integers, effort).satisfiable
-            if satisfiable is False:
+        solvers = {
+            BIT_VECTORS: lambda: backends.bitwuzla(_through_pysmt(query.bit_vectors)),
+            INTEGERS: lambda: backends.cvc5(query.integers),  # directly, as pySMT has no integer remainder
+        }
+        for theory, answer in answers(solvers, rounds):
+            if not answer.satisfiable:
                 self.confirmed[theory] += 1
                 return True
-            if satisfiable and theory == INTEGERS and query.has_bit_operations:
-                theories.remove(INTEGERS)
-            elif satisfiable:
+            if is_exact(theory, query):
                 self._dispute = (
                     f"THE SOLVERS DISAGREE: z3 finds a query unsatisfiable and {_SOLVERS[theory]} satisfiable. "
                     "This is a fault in verif or in a solver; save the queries with --smt2 DIR and report it"

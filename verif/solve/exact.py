@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from importlib.util import find_spec
 
 from verif.errors import Undecided
@@ -16,30 +17,36 @@ INTEGERS, BIT_VECTORS = "integers", "bit-vectors"
 _FIRST_EFFORT, _GROWTH, _FAVOUR = 200_000, 4, 8
 
 
-def turns(theories: list[str], rounds: int) -> Iterator[tuple[str, int]]:
-    """Each theory with its effort, round after round. The first gets the most. The caller may drop one meanwhile."""
+def answers(solvers: dict[str, Callable[[], backends.Attempt]], rounds: int) -> Iterator[tuple[str, backends.Answer]]:
+    """Each theory's answer, as it comes. The theories take turns, and the first gets the most effort."""
+    attempts = {theory: cache(start) for theory, start in solvers.items()}
     for round_ in range(rounds):
-        for position, theory in enumerate(list(theories)):
-            yield theory, _FIRST_EFFORT * _GROWTH**round_ * (1 if position else _FAVOUR)
+        for position, (theory, attempt) in enumerate(list(attempts.items())):
+            answer = attempt()(_FIRST_EFFORT * _GROWTH**round_ * (1 if position else _FAVOUR))
+            if answer.satisfiable is not None:
+                del attempts[theory]
+                yield theory, answer
 
 
 def decide(query: Query, rounds: int, z3_only: bool) -> Model | None:
     """A model, or None if there is none. Raises Undecided if so many rounds do not tell."""
     fast = not z3_only and find_spec("bitwuzla") is not None
-    suits_bits = query.has_bit_operations or query.has_wrapped_products or (fast and query.is_mostly_choices)
-    theories = [BIT_VECTORS, INTEGERS] if suits_bits else [INTEGERS, BIT_VECTORS]
-    for theory, effort in turns(theories, rounds):
-        if theory == INTEGERS:
-            satisfiable, values = backends.z3(query.integers, effort)
-        else:
-            satisfiable, patterns = (backends.bitwuzla if fast else backends.z3)(query.bit_vectors, effort)
-            values = list(map(decode, query.applications, patterns))
-        if satisfiable is False:
+    solvers = {
+        INTEGERS: lambda: backends.z3(query.integers),
+        BIT_VECTORS: lambda: (backends.bitwuzla if fast else backends.z3)(query.bit_vectors),
+    }
+    if query.has_bit_operations or query.has_wrapped_products or (fast and query.is_mostly_choices):
+        solvers = dict(reversed(solvers.items()))
+    for theory, (satisfiable, values) in answers(solvers, rounds):
+        if not satisfiable:
             return None
-        if satisfiable:
-            if (model := query.model(values)) is not None:
-                return model
-            if theory == BIT_VECTORS or not query.has_bit_operations:
-                raise Undecided(f"internal error: a solver's model in {theory} does not satisfy its query")
-            theories.remove(INTEGERS)
+        model = query.model(values if theory == INTEGERS else list(map(decode, query.applications, values)))
+        if model is not None:
+            return model
+        if is_exact(theory, query):
+            raise Undecided(f"internal error: a solver's model in {theory} does not satisfy its query")
     raise Undecided("no solver could decide a query; try narrower bounds")
+
+
+def is_exact(theory: str, query: Query) -> bool:
+    return theory == BIT_VECTORS or not query.has_bit_operations

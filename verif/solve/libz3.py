@@ -7,6 +7,7 @@ import os
 import sys
 from functools import cache
 from importlib.util import find_spec
+from typing import Any
 
 from verif.errors import InputError, Undecided
 
@@ -22,14 +23,15 @@ def _library() -> ctypes.CDLL:
         raise InputError("z3 is not installed: run `pip install z3-solver`")
     library = ctypes.CDLL(os.path.join(os.path.dirname(package.origin), "lib", _FILE))
     pointer, text = ctypes.c_void_p, ctypes.c_char_p
-    for function, result, arguments in (
+    signatures: list[tuple[Any, Any, list[Any]]] = [
         (library.Z3_global_param_set, None, [text, text]),
         (library.Z3_mk_context_rc, pointer, [pointer]),
         (library.Z3_del_context, None, [pointer]),
         (library.Z3_set_error_handler, None, [pointer, pointer]),
         (library.Z3_get_error_code, ctypes.c_int, [pointer]),
         (library.Z3_eval_smtlib2_string, text, [pointer, text]),
-    ):
+    ]
+    for function, result, arguments in signatures:
         function.restype, function.argtypes = result, arguments
     library.Z3_global_param_set(b"ctrl_c", b"false")  # else z3 takes Ctrl-C for itself and answers "unknown"
     return library

@@ -18,9 +18,6 @@ class _Level(NamedTuple):
 
 class Linear:
     def __init__(self) -> None:
-        self._start()
-
-    def _start(self) -> None:
         self._z3 = Z3()
         self._script = Integers(linear=True)
         self._tables: list[dict[Any, Any]] = [self._script.names, self._script.functions, self._script.products]
@@ -28,11 +25,8 @@ class Linear:
         self._stack: list[_Level] = []
 
     def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
-        try:
-            return self._z3.check(self._follow(conditions), effort)
-        except BaseException:
-            self._start()  # z3's stack may no longer match ours
-            raise
+        """After an exception the two stacks may differ, and this solver must not be used again."""
+        return self._z3.check(self._follow(conditions), effort)
 
     def _follow(self, conditions: Sequence[Term]) -> str:
         """The commands that leave just these conditions on the stack."""
@@ -48,7 +42,8 @@ class Linear:
         return "".join(commands)
 
     def values(self, terms: Sequence[Term]) -> list[int]:
-        return self._z3.values([self._script.names[term] for term in terms])
+        """Candidates for a model. A term that came with an axiom newer than the stack gets 0."""
+        return self._z3.values([self._script.names.get(term, "0") for term in terms])
 
     def _pop(self, kept: int) -> str:
         for table, size in zip(self._tables, self._stack[kept].sizes, strict=True):

@@ -34,7 +34,6 @@ class Query:
 
     @property
     def has_bit_operations(self) -> bool:
-        """Without them, the translation to integers is exact."""
         return any(term.op in (BIT_AND, BIT_OR, BIT_XOR) for term in self.terms)
 
     @property
