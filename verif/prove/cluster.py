@@ -30,7 +30,8 @@ from verif.prove.worker import die_with_parent
 from verif.result import Result
 
 SOURCES = (".S", ".s", ".asm", ".h", ".hpp", ".inc", ".def")
-PATIENCE = 30  # seconds to wait for a scheduler, and for a cluster without workers to get one
+PATIENCE = 10.0  # seconds to wait for a scheduler
+WORKER_PATIENCE = 120  # and for a cluster without workers to get one
 
 
 def results(jobs: Sequence[Job], settings: Settings, progress: Progress | None) -> Generator[Result | None, None, None]:
@@ -66,7 +67,7 @@ def _connect(address: str | None) -> Any:
         raise InputError("--scheduler needs Dask: install verif with its `cluster` extra") from None
     connect: Any = distributed.Client
     try:
-        return connect(address, timeout=os.environ.get("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", PATIENCE))
+        return connect(address, timeout=PATIENCE)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
@@ -76,7 +77,7 @@ def _wait(client: Any, future: Any) -> bool:
     try:
         future.exception(timeout=1)
     except TimeoutError:
-        client.wait_for_workers(1, timeout=PATIENCE)
+        client.wait_for_workers(1, timeout=WORKER_PATIENCE)
         return False
     return True
 
