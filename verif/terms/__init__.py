@@ -8,12 +8,30 @@ from verif.terms.core import Function, Term, Value, forget, memo, span, subterms
 from verif.terms.arithmetic import linear, total, weighted
 from verif.terms.bitwise import bits, concat, lanes, signed
 from verif.terms.division import divide, modulo
-from verif.terms.logic import and_, eq, ge, gt, implies, ite, le, lt, maximum, minimum, ne, not_, or_, truth, within
-from verif.terms.rewriting import Model, evaluate, evaluator, expand, rebuild, substitute, transform
+from verif.terms.facts import Facts
+from verif.terms.logic import (
+    and_,
+    eq,
+    ge,
+    gt,
+    implies,
+    ite,
+    le,
+    lt,
+    maximum,
+    minimum,
+    ne,
+    not_,
+    or_,
+    select,
+    truth,
+    within,
+)
+from verif.terms.rewriting import Model, define, evaluate, evaluator, expand, rebuild, substitute, transform
 
 __all__ = [
-    "Function", "Model", "Term", "Value", "and_", "bits", "concat", "divide", "eq", "evaluate", "evaluator", "expand",
+    "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "define", "divide", "eq", "evaluate", "evaluator", "expand",
     "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum", "memo", "minimum", "modulo", "ne",
-    "not_", "or_", "rebuild", "signed", "span", "substitute", "subterms", "total", "transform", "truth", "var",
+    "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms", "total", "transform", "truth", "var",
     "weighted", "within",
 ]  # fmt: skip

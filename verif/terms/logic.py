@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import gcd
 
 from verif.terms import arithmetic
@@ -180,6 +181,16 @@ def ite(condition: Value, x: Value, y: Value) -> Value:
 def _choice(test: Term, x: Value, y: Value) -> Value:
     (x_low, x_high), (y_low, y_high) = span(x), span(y)
     return x if x == y else intern(ITE, (test, x, y), min(x_low, y_low), max(x_high, y_high))
+
+
+def select(values: Sequence[Value], index: Value) -> Value:
+    """`values[index]`. An index out of range gives some other value."""
+    if isinstance(index, int):
+        return values[index] if 0 <= index < len(values) else 0
+    result = values[-1] if values else 0
+    for place in reversed(range(len(values) - 1)):
+        result = ite(eq(index, place), values[place], result)
+    return result
 
 
 def minimum(x: Value, y: Value) -> Value:

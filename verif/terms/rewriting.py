@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from math import prod
 
 from verif.terms import arithmetic, bitwise, division, logic
@@ -12,14 +13,14 @@ Model = dict[Function, dict[tuple[int, ...], int]]  # for each function, its res
 
 _BUILDERS: dict[str, Callable[..., Value]] = {
     MUL: lambda *factors: prod(factors),
-    DIV: lambda x, d: division.divide(x, d),
-    MOD: lambda x, m: division.modulo(x, m),
-    ITE: lambda c, x, y: logic.ite(c, x, y),
-    GE: lambda x: logic.ge(x, 0),
-    EQ: lambda x: logic.eq(x, 0),
-    NOT: lambda x: logic.not_(x),
-    AND: lambda *xs: logic.and_(*xs),
-    OR: lambda *xs: logic.or_(*xs),
+    DIV: division.divide,
+    MOD: division.modulo,
+    ITE: logic.ite,
+    GE: partial(logic.ge, y=0),
+    EQ: partial(logic.eq, y=0),
+    NOT: logic.not_,
+    AND: logic.and_,
+    OR: logic.or_,
 }
 _expansions = memo()
 
@@ -73,13 +74,42 @@ def substitute(value: Value, replacements: Mapping[Value, Value]) -> Value:
 
 
 def expand(value: Value) -> Value:
-    """`value` with each defined function replaced by its definition. Call it only once definitions are final."""
+    """`value` with each defined function replaced by its definition."""
     return transform(value, _expansions, _unfold)
 
 
 def _unfold(application: Term) -> Value:
     definition = application.function.definition
     return application if definition is None else expand(definition(*application.args))
+
+
+def define(function: Function, parameters: Sequence[Value], body: Callable[[], Value]) -> Callable[[], bool]:
+    """Make `function(*parameters)` stand for `body()`, which is computed when it is first needed.
+
+    Where the body turns out to depend on the function itself, it gets an unconstrained twin in its place. The result
+    is a way to ask whether that happened.
+    """
+    twin = Function(function.name, function.low, function.high)
+    known: list[Value] = []
+    busy = circular = False
+
+    def definition(*arguments: Value) -> Value:
+        nonlocal busy, circular
+        if not known:
+            if busy:
+                circular = True
+                return twin(*arguments)
+            busy = True
+            known.append(expand(body()))
+        return substitute(known[0], dict(zip(parameters, arguments, strict=True)))
+
+    def is_circular() -> bool:
+        definition(*parameters)
+        return circular
+
+    function.definition = definition
+    _expansions.clear()
+    return is_circular
 
 
 def evaluator(model: Model) -> Callable[[Value], int]:

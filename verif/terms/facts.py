@@ -1,0 +1,396 @@
+"""What is known on one path, and what follows from it without a solver.
+
+Everything here errs one way only: a condition may be left open although it follows, but is never settled wrongly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import gcd
+
+from verif.errors import Undecided
+from verif.terms.arithmetic import Parts, accumulate, linear, total, weighted
+from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value
+from verif.terms.logic import and_, not_, or_, truth
+from verif.terms.rewriting import rebuild
+
+Row = tuple[Parts, int]  # a sum that is not negative
+_WHOLE = 1 << 8192
+_LARGEST_RESIDUE = 64  # low bits are tracked for alignment, not for data
+_ELIMINATIONS = 24  # steps that one inequality may take
+
+
+class Facts:
+    """An immutable set of conditions, made from its parent by adding one.
+
+    A *choice* is a condition that picks this path out from its siblings; any other condition is already true of every
+    execution that got here. `share` measures the part of all paths that this one stands for, so that a union can
+    tell when it has every path of an ancestor back.
+    """
+
+    __slots__ = (
+        "_clauses", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans", "_waiting",
+        "choice", "conditions", "impossible", "parent", "share",
+    )  # fmt: skip
+
+    def __init__(self) -> None:
+        self.parent: Facts | None = None
+        self.conditions: tuple[Value, ...] = ()
+        self.choice: Value = 1
+        self.share = _WHOLE
+        self.impossible = False
+        self._ranges: dict[Term, tuple[int, int]] = {}
+        self._rows: dict[Term, tuple[Row, ...]] = {}  # each under its newest part
+        self._residues: dict[Term, tuple[int, int]] = {}  # (power of two, remainder)
+        self._waiting: tuple[tuple[Value, int, int], ...] = ()  # remainders of values whose lower bits are not known
+        self._clauses: tuple[Value, ...] = ()
+        self._guard: Value | None = 1
+        self._simple: dict[Term, Value] = {}
+        self._spans: dict[Term, tuple[int, int]] = {}
+
+    # Making paths
+
+    def given(self, condition: Value) -> Facts:
+        """With a condition that holds of every execution here."""
+        return self._child(condition, 1, self.share)
+
+    def choose(self, condition: Value, share: int | None = None) -> Facts:
+        """The part of this path on which `condition` holds."""
+        return self._child(condition, condition, share or self.share)
+
+    def shares(self, count: int) -> list[int]:
+        """This path's share, cut up for `count` choices that exclude one another and leave nothing out."""
+        each = self.share // count
+        if not each:
+            raise Undecided("a path has too many branches")
+        return [each] * (count - 1) + [self.share - each * (count - 1)]
+
+    def _child(self, condition: Value, choice: Value, share: int) -> Facts:
+        child = Facts()
+        child.parent, child.choice, child.share, child._guard = self, choice, share, None
+        child.conditions, child.impossible = (*self.conditions, condition), self.impossible
+        child._ranges, child._rows, child._residues = self._ranges.copy(), self._rows.copy(), self._residues.copy()
+        child._waiting, child._clauses = self._waiting, self._clauses
+        child._learn(truth(condition), 1)
+        child._propagate()
+        return child
+
+    @property
+    def guard(self) -> Value:
+        """The condition that an execution takes this path."""
+        if self._guard is None:
+            assert self.parent is not None
+            self._guard = and_(self.parent.guard, self.choice)
+        return self._guard
+
+    @staticmethod
+    def union(paths: Sequence[Facts]) -> tuple[Facts, list[Value]]:
+        """The path made of several that exclude one another, and the condition that picks out each within it."""
+        ancestor = _common_ancestor(paths)
+        selectors = [and_(*[step.choice for step in _steps(ancestor, path)]) for path in paths]
+        share = sum(path.share for path in paths)
+        return ancestor if share == ancestor.share else ancestor.choose(_covered(ancestor, paths), share), selectors
+
+    # Learning
+
+    def _learn(self, condition: Value, holds: int) -> None:
+        if isinstance(condition, int):
+            self.impossible |= condition != holds
+            return
+        op, args = condition.op, condition.args
+        if op == NOT:
+            return self._learn(args[0], 1 - holds)
+        self._narrow(condition, holds, holds)
+        if op == GE:
+            self._not_negative(args[0] if holds else -1 - args[0])
+        elif op == EQ and holds:
+            self._not_negative(args[0])
+            self._not_negative(-args[0])
+        elif op == EQ:
+            low, high = self.span(args[0])
+            if 0 in (low, high):
+                self._not_negative((args[0] if low == 0 else -args[0]) - 1)
+        elif (op == AND) == holds:
+            for arg in args:
+                self._learn(arg, holds)
+        else:
+            self._clauses += (or_(*[arg if holds else not_(arg) for arg in args]),)
+
+    def _not_negative(self, value: Value) -> None:
+        parts, constant = linear(value)
+        if len(parts) > 1:
+            newest = max(parts, key=_age)
+            self._rows[newest] = ((parts, constant), *self._rows.get(newest, ())[:5])
+        slack = self._extent(parts, constant)[1]
+        self.impossible |= slack < 0
+        for part, factor, (low, high) in [(part, factor, self.span(part)) for part, factor in parts.items()]:
+            reach = slack // abs(factor)
+            if reach < high - low:
+                self._narrow(part, *((high - reach, high) if factor > 0 else (low, low + reach)))
+
+    def _narrow(self, term: Term, low: int, high: int) -> None:
+        known = self._ranges.get(term, (term.low, term.high))
+        low, high = max(low, known[0]), min(high, known[1])
+        if low > high:
+            self.impossible = True
+        elif (low, high) != known:
+            self._ranges[term] = (low, high)
+            self._simple.clear()
+            self._spans.clear()
+            if low == high and term.op == MOD and _tracked(term.args[1]):
+                self._waiting += ((term.args[0], term.args[1], low),)
+
+    def _propagate(self) -> None:
+        """Use each remainder whose lower bits are now known, and each clause that has one way left to hold."""
+        progress = True
+        while progress and not self.impossible:
+            waiting = tuple(entry for entry in self._waiting if not self._learn_residue(*entry))
+            progress, self._waiting = len(waiting) < len(self._waiting), waiting
+            clauses, self._clauses = self._clauses, ()
+            kept = []
+            for clause in clauses:
+                members = clause.args if isinstance(clause, Term) and clause.op == OR else (clause,)
+                settled = [self._settled(member) for member in members]
+                if 1 not in settled:
+                    if settled.count(None) > 1:
+                        kept.append(clause)
+                    else:
+                        self._learn(members[settled.index(None)] if None in settled else 0, 1)
+                        progress = True
+            self._clauses += tuple(kept)
+
+    def _settled(self, condition: Value) -> int | None:
+        low, high = self.span(condition)
+        return low if low == high else None
+
+    def _learn_residue(self, value: Value, modulus: int, remainder: int) -> bool:
+        parts, constant = linear(value)
+        unknown = []
+        for part, factor in parts.items():
+            known, residue = self._low_bits(part)
+            if known * factor % modulus == 0:
+                constant += factor * residue
+            else:
+                unknown.append((part, factor))
+        if len(unknown) != 1:
+            return not unknown
+        ((part, factor),) = unknown
+        unit = gcd(factor, modulus)
+        modulus //= unit
+        remainder = (remainder - constant) // unit * pow(factor // unit, -1, modulus) % modulus
+        self._residues[part] = (modulus, remainder)
+        self._simple.clear()
+        if part.op == DIV and _tracked(d := part.args[1]) and _tracked(d * modulus):
+            known, residue = self._low_bits(part.args[0])
+            return known >= d and self._learn_residue(part.args[0], d * modulus, remainder * d + residue % d)
+        return True
+
+    # Asking
+
+    def _low_bits(self, value: Value) -> tuple[int, int]:
+        """(m, r) such that `value % m == r`, for as large a power of two as is known."""
+        low, high = self.span(value)
+        if isinstance(value, int) or low == high:
+            return _LARGEST_RESIDUE, low % _LARGEST_RESIDUE
+        modulus, remainder = 1, 0
+        if value.op == SUM:
+            modulus, remainder = _LARGEST_RESIDUE, value.constant
+            for part, factor in zip(value.args, value.factors, strict=False):
+                known, residue = self._low_bits(part)
+                modulus, remainder = gcd(modulus, known * factor), remainder + factor * residue
+        elif value.op in (DIV, MOD) and isinstance(d := value.args[1], int) and self._residues:
+            known, residue = self._low_bits(value.args[0])
+            if value.op == MOD:
+                modulus, remainder = gcd(known, d), residue
+            elif known % d == 0:
+                modulus, remainder = known // d, residue // d
+        return max((modulus, remainder % modulus), self._residues.get(value, (1, 0)))
+
+    def span(self, value: Value) -> tuple[int, int]:
+        """Bounds on a value here, both included."""
+        if isinstance(value, int):
+            return value, value
+        found = self._spans.get(value)
+        if found is None:
+            low, high = self._derived_span(value)
+            known = self._ranges.get(value)
+            found = self._spans[value] = (max(low, known[0]), min(high, known[1])) if known else (low, high)
+        return found
+
+    def _derived_span(self, term: Term) -> tuple[int, int]:
+        op, args = term.op, term.args
+        if op == SUM:
+            return self._extent(dict(zip(args, term.factors, strict=False)), term.constant)
+        if op == DIV and isinstance(args[1], int):
+            low, high = self.span(args[0])
+            return low // args[1], high // args[1]
+        if op == ITE:
+            test = self._settled(args[0])
+            arms = [self.span(arm) for arm, taken in ((args[1], 1), (args[2], 0)) if test in (None, taken)]
+            return min(arms)[0], max(arm[1] for arm in arms)
+        if op not in CONDITIONS:
+            return term.low, term.high
+        if op in (AND, OR):
+            ends = zip(*map(self.span, args), strict=True)
+            low, high = map(min if op == AND else max, ends)
+            return low, high
+        low, high = self.span(args[0])
+        if op == NOT:
+            return 1 - high, 1 - low
+        return (int(low >= 0), int(high >= 0)) if op == GE else (int(low == high == 0), int(low <= 0 <= high))
+
+    def _extent(self, parts: Parts, constant: int) -> tuple[int, int]:
+        low = high = constant
+        for part, factor in parts.items():
+            least, most = self.span(part)
+            low += factor * (least if factor > 0 else most)
+            high += factor * (most if factor > 0 else least)
+        return low, high
+
+    def _follows(self, value: Value) -> bool:
+        """Whether `value >= 0`, by eliminating its parts, newest first, with what bounds each."""
+        stack = [linear(value)]
+        for _ in range(_ELIMINATIONS):
+            if not stack:
+                break
+            parts, constant = stack.pop()
+            low, high = self._extent(parts, constant)
+            if low >= 0:
+                return True
+            linked = [part for part in parts if part.op == DIV or part in self._rows]
+            if high < 0 or not linked:
+                continue
+            part = max(linked, key=_age)
+            factor = parts[part]
+            rest = {other: its for other, its in parts.items() if other is not part}
+            stack.append((rest, constant + factor * self.span(part)[factor < 0]))
+            for row, offset in self._bounding(part, factor > 0):
+                scale = abs(row[part])
+                combined = {other: its * scale for other, its in parts.items()}
+                for other, its in row.items():
+                    combined[other] = combined.get(other, 0) - its * abs(factor)
+                combined = {other: its for other, its in combined.items() if its}
+                stack.append((combined, constant * scale + scale - 1 - offset * abs(factor)))
+        return False
+
+    def _bounding(self, part: Term, below: bool) -> list[Row]:
+        rows = [row for row in self._rows.get(part, ()) if (row[0][part] > 0) == below]
+        if part.op == DIV and isinstance(d := part.args[1], int):
+            parts = {part: d if below else -d}
+            rows.append((parts, accumulate(parts, part.args[0], -1 if below else 1) + (d - 1) * below))
+        return rows
+
+    def simplify(self, value: Value) -> Value:
+        """A value that is equal here, and usually smaller."""
+        if isinstance(value, int):
+            return value
+        result = self._simple.get(value)
+        if result is None:
+            result = self._simple[value] = self._simplify(value)
+        return result
+
+    def _simplify(self, term: Term) -> Value:
+        known = self._ranges.get(term)
+        if known is not None and known[0] == known[1]:
+            return known[0]
+        if term.op == ITE and isinstance(test := self.simplify(term.args[0]), int):
+            return self.simplify(term.args[1 if test else 2])
+        args = tuple([self.simplify(arg) for arg in term.args])
+        result = term if args == term.args else rebuild(term, args)
+        if isinstance(result, int):
+            return result
+        if result.op == SUM and result is not term:  # its parts may be new
+            result = rebuild(result, [self._refine(part) for part in result.args])
+        elif result.op == NOT and result is not term:
+            return not_(self._refine(result.args[0]))
+        return result if isinstance(result, int) else self._refine(result)
+
+    def _refine(self, term: Term) -> Value:
+        """Simplify a term whose arguments are simple."""
+        op, args = term.op, term.args
+        if op == SUM:
+            return self._unshifted(term) if self._residues else term
+        low, high = self.span(term)
+        if low == high:
+            return low
+        if op == APP and term.function.transparent and term.function.definition is not None:
+            return self.simplify(term.function.definition(*args))
+        if op == GE:
+            return 1 if self._follows(args[0]) else 0 if self._follows(-1 - args[0]) else term
+        if op == EQ:
+            x = args[0]
+            return 0 if self._low_bits(x)[1] or self._follows(x - 1) or self._follows(-1 - x) else term
+        if op == MOD and isinstance(args[1], int):
+            return self._remainder(term, *args)
+        if op == DIV and self._residues and _tracked(d := args[1]) and args[0].op == SUM and args[0].constant:
+            bare = args[0] - args[0].constant
+            known, residue = self._low_bits(bare)
+            if known >= d:
+                quotient: Value = bare // d + (residue % d + args[0].constant) // d
+                return quotient
+        return term
+
+    def _remainder(self, term: Term, x: Term, m: int) -> Value:
+        low, high = self.span(x)
+        if low // m == high // m:
+            return x - low // m * m
+        if not _tracked(m):
+            return x if self._follows(x) and self._follows(m - 1 - x) else term
+        known, residue = self._low_bits(x)
+        if known >= m or known == 1:
+            return term if known == 1 else residue % m
+        return self.simplify(x // known) % (m // known) * known + residue
+
+    def _unshifted(self, term: Term) -> Value:
+        """Write `d * (x // d)` as `x` less its remainder, where that is known."""
+        parts, constant = linear(term)
+        replaced = []
+        for part, factor in zip(term.args, term.factors, strict=False):
+            if part.op == DIV and _tracked(d := part.args[1]) and factor % d == 0:
+                known, residue = self._low_bits(part.args[0])
+                if known >= d:
+                    del parts[part]
+                    replaced.append((part.args[0] - residue % d, factor // d))
+        return total(parts, constant) + weighted(replaced) if replaced else term
+
+
+def _age(term: Term) -> int:
+    return term.serial
+
+
+def _tracked(modulus: Value) -> bool:
+    return isinstance(modulus, int) and _LARGEST_RESIDUE % modulus == 0
+
+
+def _steps(ancestor: Facts, path: Facts) -> list[Facts]:
+    """The way down from `ancestor`, without it, to `path`."""
+    steps = []
+    while path is not ancestor:
+        steps.append(path)
+        assert path.parent is not None
+        path = path.parent
+    return steps[::-1]
+
+
+def _common_ancestor(paths: Sequence[Facts]) -> Facts:
+    ancestor = paths[0]
+    for path in paths[1:]:
+        while path is not ancestor:
+            if len(path.conditions) < len(ancestor.conditions):
+                path, ancestor = ancestor, path
+            assert path.parent is not None
+            path = path.parent
+    return ancestor
+
+
+def _covered(ancestor: Facts, paths: Sequence[Facts]) -> Value:
+    """The condition, within `ancestor`, of being on one of `paths`."""
+    branches: dict[Facts, list[Facts]] = {}
+    for path in paths:
+        branches.setdefault(_steps(ancestor, path)[0], []).append(path)
+    return or_(
+        *[
+            step.choice if sum(path.share for path in below) == step.share else and_(step.choice, _covered(step, below))
+            for step, below in branches.items()
+        ]
+    )
