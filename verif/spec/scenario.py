@@ -1,0 +1,320 @@
+"""A spec's inputs laid out in memory, and the spec run on them: symbolically for a proof, or on numbers for a replay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+from verif.buffer import Buffer, Role
+from verif.errors import InputError, Location, VerifError
+from verif.models.target import Target
+from verif.spec.fields import ANY, DeltaN, Extent, Layout, NestedField, NumberField, VectorField
+from verif.spec.registry import Spec
+from verif.spec.running import Run, active
+from verif.spec.storage import Matrix, Rows, Storage, View
+from verif.spec.types import Bool, Type
+from verif.spec.values import Scalar, number
+from verif.terms import Function, Value, and_, concat, ge, ite, lanes, le, select, span, weighted
+
+Draw = Callable[[Function, tuple[int, ...]], int]  # an unknown's value in a concrete run
+Lookup = Callable[..., Value]
+
+
+class Scenario(Run):
+    """Each unknown has a name of its own, the same in every scenario of a spec, so that a model carries over."""
+
+    def __init__(self, spec: Spec, bounds: dict[str, tuple[int, int]], target: Target, draw: Draw | None = None):
+        super().__init__(bounds, target, draw is not None)
+        self.spec, self._draw = spec, draw
+        self.unknowns: dict[str, Function] = {}
+        self.buffers: list[Buffer] = []
+        self.storages: dict[str, Storage] = {}
+        self.row_sizes: dict[str, list[Storage]] = {}  # by the bound that each of their rows meets by itself
+        self.arguments: dict[str, Any] = {}
+        self.registers: dict[str, Value] = {}
+        self.immediates: dict[str, Value] = {}
+        self.results: list[Value] = []
+        self.worker = self.unknown("worker", 0, target.workers - 1)()
+        self._outermost, self._resolving = self.block, set[str]()
+        self._words: dict[str, Callable[[], list[tuple[int, Value]]]] = {}  # each field as (bytes, value) pieces
+        self._stacks: dict[int, Buffer] = {}
+        with self.running():
+            for name in spec.parameters:
+                self._argument(name)
+            self.state = self._vertex_state()
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Report whatever goes wrong at the spec's own line."""
+        active.append(self)
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, VerifError) and error.location:
+                raise
+            location, entry = self.spec.location, error.__traceback__
+            while entry:
+                path = entry.tb_frame.f_code.co_filename
+                if path == self.spec.body.__code__.co_filename:
+                    location = Location(path, entry.tb_lineno)
+                entry = entry.tb_next
+            message = error.message if isinstance(error, VerifError) else f"{type(error).__name__}: {error}"
+            raise InputError(message, location) from None
+        finally:
+            active.pop()
+
+    def run(self) -> Scenario:
+        with self.running():
+            scalars = {name: view[0] for name, view in self.arguments.items() if self._is_scalar_input(name)}
+            returned = self.spec.body(**self.arguments | scalars)
+            if self.loops or self.generic is not None:
+                raise InputError("a spec cannot leave a loop early: put the rest of its body in `with when(...)`")
+            self.results = [
+                number(each) for each in (returned if type(returned) is tuple else [returned]) if each is not None
+            ]
+            if len(self.results) != len(self.spec.results):
+                raise InputError(f"the spec returns {len(self.results)} values for {len(self.spec.results)} results")
+            for storage in self.outputs if not self.concrete else ():
+                if not storage.assigned:
+                    name = storage.buffer.name
+                    raise InputError(f"the spec says nothing about `{name}`: assign to it, if only `unspecified`")
+                storage.check_rows_are_alike()
+        return self
+
+    @property
+    def outputs(self) -> list[Storage]:
+        return [storage for storage in self.storages.values() if storage.buffer.writable]
+
+    def _is_scalar_input(self, name: str) -> bool:
+        field = self.spec.parameters[name]
+        return isinstance(field, VectorField) and field.role == "input" and field.size is None and field.like is None
+
+    # Unknowns
+
+    def unknown(self, name: str, low: int, high: int) -> Lookup:
+        function = self.unknowns.setdefault(name, Function(name, low, high))
+        draw = self._draw
+        return function if draw is None else lambda *arguments: draw(function, arguments)
+
+    def _bound(self, name: str) -> Value:
+        value = self.unknown(f"bound {name}", *self.bound(name))()
+        if (1, value) not in self.instances[name]:
+            self.instances[name].append((1, value))
+        return value
+
+    def _extent(self, extent: Extent, row: Value | None = None) -> Value:
+        if isinstance(extent, int):
+            return extent
+        if isinstance(extent, str):
+            return self._bound(extent)
+        active.append(self)  # a row's size may be asked for long after the spec has run
+        try:
+            names = extent.__code__.co_varnames[: extent.__code__.co_argcount]
+            given = [self._argument(n) if n in self.spec.parameters else Scalar(self._bound(n)) for n in names]
+            return number(extent(*[g.at(row) if isinstance(g, Rows) and row is not None else g for g in given]))
+        finally:
+            active.pop()
+
+    def _fitting(self, value: Value, low: int, high: int, what: str) -> Value:
+        if span(value)[0] < low or span(value)[1] > high:
+            raise InputError(f"the bounds let {what} be {span(value)[span(value)[1] > high]}, which it cannot hold")
+        return value
+
+    # Parameters
+
+    def _argument(self, name: str) -> Any:
+        if name not in self.arguments:
+            if name in self._resolving or name not in self.spec.parameters:
+                raise InputError(
+                    f"`{name}` depends on itself" if name in self._resolving else f"no parameter is `{name}`"
+                )
+            self._resolving.add(name)
+            field = self.spec.parameters[name]
+            if isinstance(field, NumberField):
+                self.arguments[name] = self._number(name, field)
+            else:
+                self.arguments[name] = (
+                    self._vector(name, field) if isinstance(field, VectorField) else self._nested(name, field)
+                )
+        return self.arguments[name]
+
+    def _number(self, name: str, field: NumberField) -> Scalar:
+        kind, limits = field.type, field.type.limits if field.type else field.limits
+        if field.role == "worker":
+            value = self.worker
+        elif field.value is None and kind is not None:
+            patterns = [
+                self.unknown(name, 0, _largest(kind))(*[word] * (kind.size == 8)) for word in range(-(-kind.size // 4))
+            ]
+            value = kind.from_bits(concat(patterns, 32))
+        elif field.value is None:
+            value = self.unknown(name, *(limits or (0, 0)))()
+        else:
+            value = self._extent(field.value)
+            if kind is not None and callable(field.value):  # as the host's assignment to the field would
+                value = kind.wrap(value)
+            elif limits is not None:
+                self._fitting(value, *limits, f"`{name}`")
+        if kind is not None:
+            self._words[name] = lambda: [(kind.size, kind.to_bits(value))]
+        elif field.register is not None:
+            self.registers[field.register] = value
+        elif field.role == "immediate":
+            self.immediates[name] = value
+        return Scalar(value, kind if field.value is None else None)
+
+    def _buffer(
+        self, name: str, role: Role, element: str, unit: int, align: int, rows: Value | None = None,
+        start: int | None = None, slack: int | None = None,
+    ) -> Buffer:  # fmt: skip
+        """A buffer anywhere in memory. Its length and content are still to be given."""
+        target = self.target
+        buffer = Buffer(name, role, element, unit, align, rows)
+        buffer.slack = target.over_read if slack is None else slack
+        first, last = (start or target.memory_start), target.memory_end - buffer.slack
+        place = self.unknown(f"{name} address", first // align, last // align)
+        buffer.base = (lambda row: align * place()) if rows is None else (lambda row: align * place(row))
+        function = self.unknowns[f"{name} address"]
+        function.owner = buffer
+        function.axiom = lambda row=0: le(buffer.base(row) + buffer.size(row), last)
+        self.buffers.append(buffer)
+        return buffer
+
+    def _storage(self, name: str, field: VectorField, rows: Value | None, count: Callable[[Value], Value]) -> Storage:
+        kind, unit = field.type, min(field.type.size, 4)
+        start = self.target.interleaved_start if field.interleaved else None
+        role: Role = "input" if field.role == "input" else "output"
+        buffer = self._buffer(name, role, kind.name, unit, field.align, rows, start, field.slack)
+        buffer.length = cache(lambda row: count(row) * (kind.size // unit))
+
+        def cells(label: str, high: int) -> Callable[[Value, Value], Value]:
+            content = self.unknown(label, 0, high)
+            return content if rows is not None else lambda row, index: content(index)
+
+        every = (1 << 8 * unit) - 1
+        buffer.content = cells(name, every if field.role == "output" else _largest(kind))
+        storage = self.storages[name] = Storage(buffer, kind, cells(f"{name} afterwards", every))
+        storage.elastic = field.size == ANY
+        return storage
+
+    def _count(self, name: str, field: VectorField, row: Value | None) -> Value:
+        """How many elements a vector has, or one row of a vector of vectors."""
+        place = () if row is None else (row,)
+        if field.like is not None:
+            other = self._argument(field.like)
+            other = other.flat if isinstance(other, Matrix) else other
+            found: Value = other.at(row).count if isinstance(other, Rows) and row is not None else other.size._value
+            return found
+        if field.size == ANY:
+            most = (self.target.memory_end - self.target.memory_start) // field.type.size
+            return self.unknown(f"{name} size", 0, min(most, field.layout.most or most))(*place)
+        if row is not None and isinstance(field.size, str):
+            return self.unknown(f"{name} size", *self.bound(field.size))(row)
+        return 1 if field.size is None else self._extent(field.size, row)
+
+    def _pointer(self, name: str, layout: Layout, address: Value, count: Value) -> list[tuple[int, Value]]:
+        if layout.most is not None:
+            self._fitting(count, 0, layout.most, f"the count of `{name}`, a {layout.name},")
+        return [(layout.word, word) for word in layout.encode(address, count)]
+
+    def _vector(self, name: str, field: VectorField) -> View | Matrix:
+        count = self._fitting(self._count(name, field, None), 0, 1 << 40, f"the size of `{name}`")
+        columns = 1 if field.columns is None else self._extent(field.columns)
+        storage = self._storage(name, field, None, lambda _: count * columns)
+        self._words[name] = lambda: self._pointer(name, field.layout, storage.buffer.base(0), count * columns)
+        view = View(storage, 0, 0, count * columns, whole=True)
+        if field.columns is None:
+            return view
+        storage.buffer.columns, storage.matrix_rows = columns, count
+        return Matrix(view, count, columns)
+
+    def _nested(self, name: str, field: NestedField) -> Rows:
+        inner, rows = field.inner, self._fitting(self._extent(field.rows), 0, 1 << 32, f"the rows of `{name}`")
+        count = cache(partial(self._count, name, inner))
+        self._fitting(count(0), 0, 1 << 40, f"the size of `{name}`")
+        storage = self._storage(name, inner, rows, count)
+        data = storage.buffer
+        if isinstance(inner.size, str) and inner.size != ANY and inner.like is None:
+            self.row_sizes.setdefault(inner.size, []).append(storage)
+        if field.layout is DeltaN:
+            return self._delta_list(name, storage, rows, count)
+        words = len(inner.layout.encode(0, 0))
+
+        def entry(_: Value, index: Value) -> Value:
+            row = index // words
+            pieces = [word for _, word in self._pointer(name, inner.layout, data.base(row), count(row))]
+            return pieces[0] if words == 1 else ite(index % 2, pieces[1], pieces[0])
+
+        table = self._table(name, inner.layout.word, field.layout.align, rows * words, entry)
+        self._words[name] = lambda: self._pointer(name, field.layout, table.base(0), rows)
+        return Rows(storage, rows)
+
+    def _table(self, name: str, unit: int, align: int, length: Value, entry: Callable[[Value, Value], Value]) -> Buffer:
+        table = self._buffer(f"{name} table", "table", "uint" if unit == 4 else "ushort", unit, max(unit, align))
+        table.length, table.content = lambda _: length, entry
+        return table
+
+    def _delta_list(self, name: str, storage: Storage, rows: Value, count: Callable[[Value], Value]) -> Rows:
+        """Poplar's DELTANELEMENTS: a base, and for each row one word with its distance from the base and its length."""
+        data, address = storage.buffer, self.unknowns[f"{name} address"]
+        base = self.unknown(f"{name} base", address.low, address.high)()
+        fits = address.axiom
+        address.axiom = lambda row: and_(fits(row) if fits else 1, ge(address(row), base))
+        distances = (1 << 21) // data.align
+
+        def entry(_: Value, row: Value) -> Value:
+            length = self._fitting(count(row), 0, (1 << 32) // distances - 1, f"the size of a row of `{name}`")
+            return (data.base(row) // data.align - base) % distances + length * distances
+
+        table = self._table(name, 4, 4, self._fitting(rows, 0, 65535, f"the rows of `{name}`"), entry)
+        self._words[name] = lambda: [
+            (4, base * data.align + rows // 256 * (1 << 24)),
+            (4, table.base(0) + rows % 256 * (1 << 24)),
+        ]
+        return Rows(storage, rows)
+
+    def _vertex_state(self) -> Buffer:
+        """The fields in order, each at its natural alignment. Padding holds anything."""
+        fields = [self._words[name] for name in self.spec.parameters if name in self._words]
+        padding = self.unknown("padding", 0, 255)
+
+        @cache
+        def words() -> list[Value]:
+            placed: list[list[tuple[Value, int]]] = []
+            end = 0
+
+            def put(size: int, value: Value) -> None:
+                nonlocal end
+                if end % 4 == 0:
+                    placed.append([])
+                placed[-1].append((value, 1 << 8 * (end % 4)))
+                end += size
+
+            for size, value in [*(piece for field in fields for piece in field()), (4, None)]:
+                while end % size:
+                    put(1, padding(end))
+                for word in [] if value is None else lanes(value, 32, 2) if size == 8 else [value]:
+                    put(min(size, 4), word)
+            return [weighted(pieces) for pieces in placed]
+
+        wide = any(isinstance(f, NumberField) and f.type and f.type.size == 8 for f in self.spec.parameters.values())
+        state = self._buffer("vertex state", "state", "uint", 4, 8 if wide else 4)
+        state.length, state.content = lambda _: len(words()), lambda _, index: select(words(), index)
+        return state
+
+    def stack(self, context: int, has_scratch: bool = True) -> Buffer:
+        """A context's stack and, above it, a worker's scratch."""
+        if context not in self._stacks:
+            name = f"worker {context} stack" if has_scratch else "supervisor stack"
+            stack = self._stacks[context] = self._buffer(name, "stack", "uint", 4, 8, slack=0)
+            content = self.unknown(name, 0, (1 << 32) - 1)
+            words = (self.target.stack + self.target.scratch * has_scratch) // 4
+            stack.owner, stack.length, stack.content = context, lambda _: words, lambda _, index: content(index)
+        return self._stacks[context]
+
+
+def _largest(kind: Type) -> int:
+    """The largest bit pattern in a cell of this type."""
+    return 1 if kind == Bool else (1 << 8 * min(kind.size, 4)) - 1

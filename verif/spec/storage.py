@@ -1,0 +1,264 @@
+"""The buffers that a spec reads and assigns, and so what each output must hold at the end."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from verif.buffer import FAR, Buffer
+from verif.errors import InputError
+from verif.spec.running import current
+from verif.spec.types import Type
+from verif.spec.values import Array, Reader, Scalar, number, operand, same_length
+from verif.terms import Value, and_, bits, concat, eq, ite, span, substitute, subterms, var, within
+
+
+class AnyOf(NamedTuple):
+    """A right-hand side with several right answers, or with no options, with any."""
+
+    options: tuple[Any, ...]
+
+
+unspecified = AnyOf(())
+
+
+def any_of(first: Any, *others: Any) -> AnyOf:
+    """For an element that may be any of these, as where floating-point operations may be fused or not."""
+    return AnyOf((first, *others))
+
+
+class Assignment(NamedTuple):
+    guard: Value
+    row: Value
+    start: Value
+    length: Value
+    step: int
+    options: tuple[Reader, ...]
+
+    def covers(self, row: Value, index: Value) -> tuple[Value, Value]:
+        """Whether it assigns this element, and from which element of the right-hand side."""
+        offset = index - self.start
+        position = offset // self.step
+        inside = (
+            eq(offset, 0) if self.length == 1 else and_(within(position, 0, self.length), eq(offset % self.step, 0))
+        )
+        return and_(self.guard, eq(row, self.row), inside), position
+
+
+class Storage:
+    """A buffer, as elements. `final` gives the cells that the code really leaves, for what the spec leaves open."""
+
+    def __init__(self, buffer: Buffer, kind: Type, final: Callable[[Value, Value], Value]) -> None:
+        self.buffer, self.type, self.final = buffer, kind, final
+        self.cells = kind.size // buffer.unit  # in an element
+        self.elastic = False  # whether it is as long as the spec's reads need
+        self.matrix_rows: Value = 1
+        self.generic: tuple[Value, Value] | None = None  # the two unknown rows through which it was assigned
+        self._concrete = current().concrete
+        self._assignments: dict[Value, tuple[Assignment, ...]] = {}
+
+    def assignments(self, row: Value = 0) -> tuple[Assignment, ...]:
+        return self._assignments.get(row if self._concrete else 0, ())
+
+    @property
+    def rows(self) -> Value:
+        return 1 if self.buffer.rows is None else self.buffer.rows
+
+    @property
+    def assigned(self) -> list[Assignment]:
+        return [assignment for each in self._assignments.values() for assignment in each]
+
+    def assign(self, assignment: Assignment) -> None:
+        run = current()
+        if not self.buffer.writable:
+            raise InputError(f"{self.buffer.name} is an input, so it cannot be assigned to")
+        if run.generic is not None:
+            if self.buffer.rows is None or assignment.row is not run.generic:
+                raise InputError("a loop over all rows may assign only to the row that it is at")
+            self.generic = run.generics[self.buffer.rows]
+        self._assignments[assignment.row if self._concrete else 0] = (*self.assignments(assignment.row), assignment)
+
+    def element(self, cell: Callable[[Value, Value], Value], row: Value, index: Value) -> Value:
+        if self.cells == 1:
+            return self.type.from_bits(cell(row, index))
+        return self.type.from_bits(concat([cell(row, self.cells * index + n) for n in range(self.cells)], 32))
+
+    def _applying(self, assignments: tuple[Assignment, ...], row: Value) -> Iterator[Assignment]:
+        """A loop over all rows stands for its pass at `row`, whichever row that is."""
+        if self.generic is None:
+            yield from assignments
+            return
+        for each in assignments:
+            if each.row not in self.generic or each.row is row:
+                yield each
+            elif each.row is self.generic[0] and row not in self.generic:
+                at = {each.row: row}
+
+                def moved(read: Reader, at: dict[Value, Value] = at) -> Reader:
+                    index = var("index", -FAR, FAR)
+                    return lambda position: substitute(read(index), {**at, index: position})
+
+                places = [substitute(value, at) for value in each[:4]]
+                yield Assignment(*places[:4], each.step, tuple(map(moved, each.options)))  # type: ignore[call-arg,arg-type]
+
+    def reader(self, row: Value) -> Reader:
+        if self.buffer.writable and self.buffer.rows is not None and current().generic not in (None, row):
+            raise InputError("a loop over all rows may read an output only at the row that it is at")
+        assignments = self.assignments(row)
+
+        def read(index: Value) -> Value:
+            value = self.element(self.buffer.content, row, index)
+            for each in self._applying(assignments, row):
+                covered, position = each.covers(row, index)
+                if covered != 0:
+                    sure = len(each.options) == 1
+                    value = ite(
+                        covered, each.options[0](position) if sure else self.element(self.final, row, index), value
+                    )
+            return value
+
+        return read
+
+    def _answers(self, each: Assignment, position: Value, cell: Value) -> list[Value]:
+        """The bits that an assignment allows in a cell."""
+        patterns = [self.type.to_bits(option(position)) for option in each.options]
+        return patterns if self.cells == 1 else [ite(cell % 2, bits(p, 32, 32), bits(p, 0, 32)) for p in patterns]
+
+    def accepts(self, row: Value, cell: Value, value: Value) -> Value:
+        """Whether a cell within the buffer may end as `value`."""
+        outcomes = []
+        for each in self._applying(self.assignments(row), row):
+            covered, position = each.covers(row, cell // self.cells)
+            if covered != 0:
+                outcomes.append((covered, self._answers(each, position, cell)))
+        expected = self.buffer.content(row, cell)
+        for covered, answers in outcomes:
+            for answer in answers[:-1]:
+                answers[-1] = ite(eq(value, answer), value, answers[-1])
+            expected = ite(covered, answers[-1] if answers else value, expected)
+        return eq(value, expected)
+
+    def check_rows_are_alike(self) -> None:
+        """A loop over all rows runs for two unknown rows. It stands for any number only if both get the same."""
+        if self.generic is not None:
+            first, second = self.generic
+            cell, value = var("cell", 0, 1 << 32), var("value", 0, (1 << 8 * self.buffer.unit) - 1)
+            one, other = self.accepts(first, cell, value), self.accepts(second, cell, value)
+            if any(term is second for term in subterms([one])) or substitute(one, {first: second}) != other:
+                raise InputError(f"the rows of {self.buffer.name} depend on their order; use rows.indices()")
+
+
+class View(Array):
+    """Elements of a buffer. As in NumPy, a slice of a view is a view, and an expression is a copy."""
+
+    def __init__(self, storage: Storage, row: Value, start: Value, count: Value, step: int = 1, whole: bool = False):
+        super().__init__(count, storage.type, lambda index: index)
+        self._storage, self._row, self._start, self._step, self._whole = storage, row, start, step, whole
+
+    @property
+    def address(self) -> Scalar:
+        return Scalar(self._storage.buffer.base(self._row) + self._start * self._storage.type.size)
+
+    def at_entry(self, index: Value) -> Value:
+        return self._storage.element(self._storage.buffer.content, self._row, self._start + self._step * index)
+
+    def reader(self) -> Reader:
+        super().reader()
+        read = self._storage.reader(self._row)
+        return lambda index: read(self._start + self._step * index)
+
+    def _check(self, condition: Value) -> None:
+        if self._whole and self._storage.elastic:
+            current().contract.append(current().claim(condition))
+        else:
+            super()._check(condition)
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, slice):
+            return super().__getitem__(key)
+        start, count, step = self._range(key)
+        return View(self._storage, self._row, self._start + self._step * start, count, self._step * step)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        start, count, step = self._range(key) if isinstance(key, slice) else (self._index(key), 1, 1)
+        kind = self._storage.type
+        options = [operand(option, kind) for option in (value.options if isinstance(value, AnyOf) else (value,))]
+        for option in options:
+            if option.type != kind and "float" in (kind.kind, option.type and option.type.kind):
+                raise InputError(f"cannot assign {option.type or 'an integer'} to {kind}: convert it with .astype()")
+        if len(options) > 1 and kind.size == 8:
+            raise InputError("any_of() takes elements of up to 32 bits")
+        same_length(count, *[option.count for option in options])
+        readers = tuple(option.astype(kind).reader() for option in options)
+        place = (self._row, self._start + self._step * start, count, self._step * step)
+        self._storage.assign(Assignment(current().guard, *place, readers))
+
+
+class Matrix:
+    """Rows of equal length that follow one another in one buffer. `flat` has all the elements."""
+
+    def __init__(self, flat: View, rows: Value, columns: Value) -> None:
+        self.flat, self._rows, self._columns = flat, rows, columns
+        self.shape_at_entry = rows, columns
+
+    @property
+    def shape(self) -> tuple[Scalar, Scalar]:
+        return Scalar(self._rows), Scalar(self._columns)
+
+    def _row(self, key: Any) -> View:
+        row, flat = number(key), self.flat
+        flat._check(within(row, 0, self._rows))
+        return View(flat._storage, flat._row, row * self._columns, self._columns)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._row(key[0])[key[1]] if isinstance(key, tuple) else self._row(key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        row, column = key if isinstance(key, tuple) else (key, slice(None))
+        self._row(row)[column] = value
+
+
+class Rows:
+    """A vector of vectors. Looping over it covers every row, however many there are."""
+
+    def __init__(self, storage: Storage, count: Value) -> None:
+        self._storage, self._count = storage, count
+
+    @property
+    def size(self) -> Scalar:
+        return Scalar(self._count)
+
+    def at(self, row: Value) -> View:
+        storage = self._storage
+        return View(storage, row, 0, storage.buffer.length(row) // storage.cells, whole=True)
+
+    def __getitem__(self, key: Any) -> View:
+        run, row = current(), number(key)
+        if (inside := within(row, 0, self._count)) != 1:
+            run.indexings.append(run.claim(inside, "there may be no such row"))
+        return self.at(row)
+
+    def __iter__(self) -> Iterator[View]:
+        return (self.at(row.value) for row in self.indices())
+
+    def indices(self) -> Iterator[Scalar]:
+        """The number of each row."""
+        run, count = current(), self._count
+        if run.concrete:
+            assert isinstance(count, int)
+            yield from map(Scalar, range(count))
+            return
+        if count not in run.generics:
+            last = max(span(count)[1] - 1, 1)
+            run.generics[count] = var("row", 0, last), var("row", 0, last)
+        outermost = run.generic is None  # zip() starts several of these together, and finishes only the first
+        for row in run.generics[count]:
+            if outermost:
+                run.generic = row
+                run.guards.append(within(row, 0, count))
+            elif run.generic is not row:
+                raise InputError("loops over all rows cannot be nested, and zip() needs equal numbers of rows")
+            yield Scalar(row)
+            if outermost:
+                run.guards.pop()
+                run.generic = None
