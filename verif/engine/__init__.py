@@ -1,0 +1,1 @@
+"""Symbolic execution of a program on the tile model."""

@@ -1,0 +1,72 @@
+"""Finding the buffer that an address points into. The answer is a guess, which every access then checks."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from verif.buffer import Buffer
+from verif.terms import Term, Value, linear, memo, weighted
+from verif.terms.core import APP, DIV, ITE, MOD
+
+_WIDE = 1 << 20  # a remainder by this much or more leaves every address as it is
+_pointing = memo()
+
+
+class Place(NamedTuple):
+    buffer: Buffer
+    row: Value
+    offset: Value  # in bytes
+
+
+def points(value: Value) -> bool:
+    """Whether a value is made from a buffer's address."""
+    if isinstance(value, int):
+        return False
+    found: bool | None = _pointing.get(value)
+    if found is None:
+        if value.op == APP:
+            found = isinstance(value.function.owner, Buffer)
+        else:
+            found = any(map(points, value.args[1:] if value.op == ITE else value.args))
+        _pointing[value] = found
+    return found
+
+
+def bare(address: Value) -> Value:
+    """The address without wrap-around, and with an aligned-down pointer written as the pointer less its low bits."""
+    parts, constant = linear(address)
+    pairs: list[tuple[Value, int]] = []
+    for part, factor in parts.items():
+        if part.op in (DIV, MOD) and isinstance(d := part.args[1], int) and points(part):
+            inner = part.args[0]
+            if part.op == MOD and d * abs(factor) >= _WIDE:
+                pairs.append((bare(inner), factor))
+                continue
+            if part.op == DIV and factor % d == 0:
+                pairs.append((bare(inner) - inner % d, factor // d))
+                continue
+        pairs.append((part, factor))
+    return weighted(pairs, constant)
+
+
+def place(address: Value, fixed: list[Buffer]) -> Place | None:
+    """Where a bare address lies. `fixed` has the buffers whose address is a number."""
+    parts, constant = linear(address)
+    for part, factor in parts.items():
+        if part.op == APP and isinstance(buffer := part.function.owner, Buffer) and factor == buffer.align:
+            return Place(buffer, part.args[0] if part.args else 0, address - factor * part)
+    for buffer in fixed:
+        base, size = buffer.base(0), buffer.size(0)
+        if isinstance(base, int) and isinstance(size, int) and base <= constant < base + size:
+            return Place(buffer, 0, address - base)
+    return None
+
+
+def open_choice(address: Value) -> Term | None:
+    """The condition of a choice between pointers within an address."""
+    return next((part.args[0] for part in linear(address)[0] if part.op == ITE and points(part)), None)
+
+
+def low_bits(offset: Value) -> list[Term]:
+    """The parts of an offset that depend on how the buffer is aligned."""
+    return [part for part in linear(offset)[0] if part.op == MOD and part.high < 16 and points(part)]

@@ -1,0 +1,237 @@
+"""Follows every path of one context from an entry to its ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from verif.engine.flow import DEEPEST_CALL, Graph, Loop, Node
+from verif.engine.memory import Context
+from verif.engine.processor import Transfer
+from verif.engine.session import NoSummary, Suspicion
+from verif.engine.sketch import Sketch
+from verif.engine.state import State, merge
+from verif.engine.summary import Exits, Pass, summarise
+from verif.errors import Location
+from verif.terms import Value, eq, gt, le
+
+END = "end"
+MOST_PASSES = 300  # of an unrolled loop that could have ended earlier
+MOST_STEPS = 200_000  # of any unrolled loop
+_MOST_PATHS = 200  # at one instruction, before they are merged
+_MOST_DETOURS = 500
+
+
+class Detour(NamedTuple):
+    """A jump that the graph did not foresee."""
+
+    node: Node
+
+
+class Code:
+    """What has been learnt about a program, which all contexts share."""
+
+    def __init__(self) -> None:
+        self.graphs: dict[Node, Graph] = {}
+        self.sketches: dict[Hashable, Sketch] = {}
+        self.unsummarised: set[Hashable] = set()
+
+
+class Executor:
+    """Paths stay apart, since constants on each are what keeps terms small, until a loop or the end joins them."""
+
+    def __init__(
+        self,
+        context: Context,
+        code: Code,
+        finish: Value | None = None,
+        supervise: Callable[[Transfer, State, Location], State | None] | None = None,
+    ) -> None:
+        self.context, self.session, self.code = context, context.session, code
+        self.program = context.session.program
+        self._finish = finish  # the address that ends a fragment, or that a supervisor returns to
+        self._supervise = supervise
+
+    def run(self, state: State, address: int) -> list[State]:
+        """The states in which the context ends."""
+        ends: list[State] = []
+        starts = [(Node(address), [state])]
+        for _ in range(_MOST_DETOURS):
+            if not starts:
+                break
+            node, states = starts.pop()
+            if node.address == self._finish:  # an empty fragment
+                ends += states
+                continue
+            if node not in self.code.graphs:
+                self.code.graphs[node] = Graph(self.program, node)
+            pending: Exits = {node: states}
+            self._run(self.code.graphs[node], self.code.graphs[node].order, pending)
+            ends += pending.pop(END, ())
+            starts += [(key.node, states) for key, states in pending.items() if isinstance(key, Detour)]
+        for node, states in starts:
+            for state in states:
+                self.session.give_up(state.facts, "too many indirect jumps", self._location(node.address))
+        return ends
+
+    def _location(self, address: int) -> Location | None:
+        return self.program.code[address][0].location if address in self.program.code else None
+
+    def _run(self, graph: Graph, items: Iterable[Node | Loop], pending: Exits) -> None:
+        for item in items:
+            if isinstance(item, Loop):
+                self._run(graph, item.body[1:], pending)  # paths that enter in the middle
+                for state in pending.pop(item.head, ()):
+                    _join(pending, self._loop(graph, item, state))
+                continue
+            states = pending.pop(item, None)
+            if states:
+                for state in self._merged(states) if len(states) > _MOST_PATHS else states:
+                    self._step(graph, item, state, pending)
+
+    def _step(self, graph: Graph, node: Node, state: State, pending: Exits) -> None:
+        self.session.executed.add(node.address)
+        outcomes = self.context.step(state, node.address)
+        after, location = self.context.next_address, self.program.code[node.address][0].location
+        for transfer, state in outcomes:
+            states, address, returns = [state], after, node.returns
+            if transfer.kind == "exit":
+                if self._finish is not None:
+                    self.session.give_up(state.facts, "the code exits instead of going on", location)
+                else:
+                    pending.setdefault(END, []).append(state)
+                continue
+            if transfer.kind == "repeat":
+                bundles = transfer.detail[0]
+                assert isinstance(bundles, int)
+                states, address = self._repeat(state, after, bundles, transfer.value, location), after + 8 * bundles
+            elif transfer.kind in ("launch", "sync"):
+                assert self._supervise is not None
+                states = [found] if (found := self._supervise(transfer, state, location)) else []
+            elif transfer.kind != "next":
+                if not isinstance(transfer.value, int):
+                    self._return(state, transfer.value, location, pending)
+                    continue
+                address = transfer.value
+                returns = (*returns, after)[-DEEPEST_CALL:] if transfer.kind == "call" else node.to(address).returns
+            self._arrive(graph, node, Node(address, returns), states, pending)
+
+    def _return(self, state: State, address: Value, location: Location, pending: Exits) -> None:
+        if self._finish is not None and self.session.holds(state.facts, eq(address, self._finish)):
+            pending.setdefault(END, []).append(state)
+        else:
+            self.session.give_up(state.facts, "cannot tell where this jumps to", location)
+
+    def _arrive(self, graph: Graph, source: Node, node: Node, states: list[State], pending: Exits) -> None:
+        if node.address == self._finish:
+            pending.setdefault(END, []).extend(states)
+        elif node.address in self.program.code:
+            pending.setdefault(node if node in graph.successors[source] else Detour(node), []).extend(states)
+        else:
+            name = self.program.undefined.get(node.address)
+            message = f"`{name}` is not defined in the linked sources" if name else "control may run out of the code"
+            for state in states:
+                self.session.give_up(state.facts, message, self._location(source.address))
+
+    def _merged(self, states: Sequence[State]) -> list[State]:
+        """As few states as possible, without merging different code pointers."""
+        if len(states) < 2:
+            return list(states)
+        groups: dict[Hashable, list[State]] = {}
+        code = self.program.code
+        for state in states:
+            pointers = frozenset(
+                (k, v) for k, v in state.cells.items() if type(k) is int and type(v) is int and v in code
+            )
+            groups.setdefault(pointers, []).append(state)
+        return [merge(group) for group in groups.values()]
+
+    # Loops
+
+    def _loop(self, graph: Graph, loop: Loop, state: State) -> Exits:
+        def one_pass(start: State) -> tuple[list[State], Exits]:
+            pending: Exits = {loop.head: [start]}
+            self._run(graph, loop.body, pending)
+            return pending.pop(loop.head, []), pending
+
+        sketch = self._sketch(loop, partial(Sketch.of_loop, self.context, graph, loop))
+        last = sketch.last_pass(state) if sketch else None
+        if sketch and last is not None and (exits := self._summary(loop, sketch, state, last + 1, True, one_pass)):
+            return exits
+        return self._unroll(state, lambda start, _: one_pass(start), self._location(loop.head.address))
+
+    def _repeat(self, state: State, address: int, bundles: int, count: Value, location: Location) -> list[State]:
+        def one_pass(start: State) -> tuple[list[State], Exits]:
+            states = [start]
+            for bundle in range(address, address + 8 * bundles, 8):
+                self.session.executed.add(bundle)
+                states = [after for before in states for _, after in self.context.step(before, bundle)]
+            return states, {}
+
+        def tested_pass(start: State, number: int) -> tuple[list[State], Exits]:
+            more = start.facts.simplify(gt(count, number))
+            if isinstance(more, int):
+                return one_pass(start) if more else ([], {None: [start]})
+            shares = start.facts.shares(2)
+            done = start.updated(start.facts.choose(le(count, number), shares[0]))
+            going = start.updated(start.facts.choose(more, shares[1]))
+            return one_pass(going)[0] if self.session.possible(going.facts) else [], {None: [done]}
+
+        count = state.facts.simplify(count)
+        sketch = self._sketch(address, partial(Sketch.of_repeat, self.context, address, bundles))
+        exits = sketch and self._summary(address, sketch, state, count, False, one_pass)
+        return (exits or self._unroll(state, tested_pass, location)).get(None, [])
+
+    def _sketch(self, loop: Hashable, make: Callable[[], Sketch]) -> Sketch | None:
+        if self.session.summaries == "none" or (loop, len(self.session.counters)) in self.code.unsummarised:
+            return None
+        if loop not in self.code.sketches:
+            self.code.sketches[loop] = make()
+        return self.code.sketches[loop]
+
+    def _summary(
+        self, loop: Hashable, sketch: Sketch, state: State, total: Value, leaves: bool, one_pass: Pass
+    ) -> Exits | None:
+        most = state.facts.span(total)[1]
+        if most < 2 or sketch.end is None or (leaves and not self.session.holds(state.facts, gt(total, 0))):
+            return None
+        try:
+            return summarise(self.session, state, sketch.guesses(state), total, leaves, one_pass)
+        except NoSummary as failure:
+            if not self.session.possible(state.facts):
+                return None
+            self.code.unsummarised.add((loop, len(self.session.counters)))
+            if failure.args and most > MOST_PASSES and not self.session.counters:
+                suspicion: Suspicion = failure.args[0]
+                self.session.report(suspicion._replace(hint=True))  # unrolling may never get that far
+            return None
+
+    def _unroll(
+        self, state: State, one_pass: Callable[[State, int], tuple[list[State], Exits]], location: Location | None
+    ) -> Exits:
+        exits: Exits = {}
+        states, number, open_passes = [state], 0, 0
+        while states:
+            if open_passes == (8 if self.session.counters else MOST_PASSES) or number == MOST_STEPS:
+                message = f"this loop has no summary, and may run more than the {number} passes that were unrolled"
+                for state in states:
+                    self.session.give_up(state.facts, message, location)
+                break
+            before, again = states, []
+            for state in before:
+                going, leaving = one_pass(state, number)
+                again += going
+                _join(exits, leaving)
+            states = self._merged(again)
+            forked = [state for state in states if all(state.facts is not old.facts for old in before)]
+            states = [state for state in states if state not in forked or self.session.possible(state.facts)]
+            number, open_passes = number + 1, open_passes + bool(forked)
+        return (
+            exits if number == 1 and len(self.session.scopes) == 0 else {k: self._merged(s) for k, s in exits.items()}
+        )
+
+
+def _join(pending: Exits, more: Exits) -> None:
+    for target, states in more.items():
+        pending.setdefault(target, []).extend(states)

@@ -1,0 +1,240 @@
+"""Loads and stores on symbolic memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from verif.asm.program import Reg
+from verif.buffer import FAR, Buffer
+from verif.engine import addresses
+from verif.engine.addresses import Place
+from verif.engine.processor import Processor
+from verif.engine.session import Session
+from verif.engine.state import State
+from verif.engine.writes import Access, Write, content_after
+from verif.errors import Undecided
+from verif.terms import (
+    Function,
+    Term,
+    Value,
+    and_,
+    bits,
+    concat,
+    define,
+    eq,
+    ge,
+    gt,
+    ite,
+    lanes,
+    le,
+    lt,
+    or_,
+    var,
+    within,
+)  # fmt: skip
+from verif.terms.core import ITE
+
+SUPERVISOR = 6
+
+
+class Outside:
+    """The owner of the unknown `(age, row, index) -> cell` that gives what lies beyond the ends of a buffer."""
+
+    def __init__(self, buffer: Buffer) -> None:
+        self.buffer = buffer
+
+
+class Memory:
+    """What the contexts of a run share: the unknowns that stand for the content of memory."""
+
+    def __init__(self, session: Session, fixed: list[Buffer]) -> None:
+        self.session, self.fixed = session, fixed
+        self._outside: dict[Buffer, Function] = {}
+        self._views: dict[object, Function] = {}
+
+    def outside(self, buffer: Buffer, age: Value, row: Value, index: Value) -> Value:
+        if buffer not in self._outside:
+            function = self._outside[buffer] = Function(f"beyond {buffer.name}", 0, (1 << 8 * buffer.unit) - 1)
+            function.owner = Outside(buffer)
+        return self._outside[buffer](age, row, index)
+
+    def view(self, buffer: Buffer, row: Value, writes: tuple[Write, ...], age: Value) -> Callable[[Value], Value]:
+        """An output's cells at one moment, as an unknown whose definition is looked at only if a value is used.
+
+        So a cell that is loaded and stored back unchanged costs nothing, however many stores came before.
+        """
+        session = self.session
+        scopes, counters = tuple(session.scopes), session.counters
+        key = (buffer, row, writes, age, scopes)
+        function = self._views.get(key)
+        if function is None:
+            made = function = self._views[key] = Function(f"{buffer.name} now", 0, (1 << 8 * buffer.unit) - 1)
+            index = var("index", -FAR, FAR)
+
+            def body() -> Value:
+                value = content_after(writes, buffer, row, index)
+                stale = or_(*[scope.stale(buffer, row, index) for scope in scopes if scope.stale])
+                value = ite(stale, Function(f"{buffer.name} changed", 0, made.high)(*counters, index), value)
+                return ite(within(index, 0, buffer.length(row)), value, self.outside(buffer, age, row, index))
+
+            def settle() -> None:
+                define(made, (*counters, index), body)
+
+            if scopes:
+                scopes[-1].on_close.append(settle)
+            else:
+                settle()
+        return lambda cell: function(*counters, cell)
+
+
+class Context(Processor):
+    """A worker or the supervisor: the whole of `Machine`."""
+
+    def __init__(self, memory: Memory, number: int) -> None:
+        super().__init__(memory.session, number == SUPERVISOR)
+        self.memory, self.number = memory, number
+        self.on_access: Callable[[State, Access], None] | None = None
+        self.on_product: Callable[[Context, Term], Value] | None = None
+        self._writes: list[Write] = []
+        self._fringes: dict[tuple[Buffer, Value], Value] = {}
+        self._stored_beside: tuple[Buffer, Value] | None = None
+
+    def begin(self) -> None:
+        self._writes, self._fringes, self._stored_beside = [], self.state.fringes, None
+
+    def commit(self) -> State:
+        state = super().commit()
+        state.fringes = self._fringes
+        if self._writes:
+            state.writes += tuple(self._writes)
+        if self._stored_beside is not None:  # any other row may share a word with the one that was stored to
+            state.fringes = {row: age for row, age in self._fringes.items() if row == self._stored_beside}
+        return state
+
+    def __setitem__(self, register: Reg, value: Value) -> None:
+        if self.on_product is not None and isinstance(value, Term):
+            value = self.on_product(self, value)
+        super().__setitem__(register, value)
+
+    def one_of(self, address: Value) -> Value:
+        while isinstance(address := self.facts.simplify(address), Term) and address.op == ITE:
+            address = address.args[1 if self.decide(address.args[0]) else 2]
+        return address
+
+    def _locate(self, address: Value, size: int, verb: str) -> Place | None:
+        address = self.facts.simplify(address)
+        for _ in range(16):
+            plain = self.facts.simplify(addresses.bare(address))
+            if (condition := addresses.open_choice(plain)) is None:
+                break
+            self.decide(condition)
+            address = self.facts.simplify(address)
+        self.holds(eq(address % size, 0), f"a {size}-byte {verb} may be misaligned")
+        place = addresses.place(plain, self.memory.fixed)
+        if place is None:
+            return None
+        self.holds(eq(plain, address), f"the address of a {verb} may wrap round")
+        for part in addresses.low_bits(place.offset):
+            self.enumerate(part)
+        offset = self.facts.simplify(place.offset)
+        return Place(place.buffer, place.row, self.enumerate(offset) if place.buffer.role == "stack" else offset)
+
+    def _in_words_of(self, place: Place, start: int, size: int) -> Value:
+        """Whether each word of this part of an access holds some of the buffer, or would if it were not empty."""
+        buffer, row, offset = place
+        first = offset + start
+        if size < 4:
+            first -= (buffer.base(row) + first) % 4
+        return and_(gt(first + 4, 0), lt(first + max(size, 4) - 4, buffer.size(row)))
+
+    def _view(self, buffer: Buffer, row: Value) -> Callable[[Value], Value]:
+        if (buffer, row) not in self._fringes:
+            self._fringes = {**self._fringes, (buffer, row): self.fresh("age", 32)}
+        writes = tuple(write for write in self.state.writes if write.buffer is buffer)
+        return self.memory.view(buffer, row, writes, self._fringes[buffer, row])
+
+    def _record(self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool) -> None:
+        access = Access(place.buffer, place.row, index, cells, is_store, ragged, self.facts, self.location)
+        if self.session.scopes:
+            self.session.scopes[-1].accesses.append(access)
+        if self.on_access is not None:
+            self.on_access(self.state, access)
+
+    def load(self, address: Value, size: int, dropped: bool = False) -> Value:
+        place = self._locate(address, size, "load")
+        mapped = within(address, self.target.memory_start, self.target.memory_end - size + 1)
+        if place is None:
+            self.holds(mapped, "a load may be from an unmapped address")
+            return 0 if dropped else self.fresh("stray load", 8 * size)
+        buffer, row, offset = place
+        inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
+        if buffer.role == "output" or dropped:
+            sure = self.facts.simplify(inside) == 1
+        else:
+            sure = self.holds(inside)
+        if not sure:
+            near = and_(ge(offset, 0), le(offset + size, buffer.size(row) + buffer.slack))
+            self.holds(or_(near, self._in_words_of(place, 0, size), mapped), "a load may be from an unmapped address")
+        if dropped:
+            return 0
+        unit = buffer.unit
+        index = self.facts.simplify(offset // unit)
+        cells = [self._cell(place, index, lane, size, sure) for lane in range(max(size // unit, 1))]
+        if buffer.writable:
+            self._record(place, index, len(cells), False, not sure)
+        return concat(cells, 8 * unit) if size >= unit else bits(cells[0] >> 8 * (offset % unit), 0, 8 * size)
+
+    def _cell(self, place: Place, first: Value, lane: int, size: int, sure: bool) -> Value:
+        buffer, row, _ = place
+        index = first + lane
+        if buffer.role == "output":
+            value = self._view(buffer, row)(index)
+            known = 1 if sure else self._in_words_of(place, lane * buffer.unit // 4 * 4, min(size, 4))
+            if self.holds(known):
+                return value
+        else:
+            known = 1 if sure else within(index, 0, buffer.length(row))
+            if buffer.role != "stack":
+                value = buffer.content(row, index)
+            else:
+                value = self.state[self._word(buffer, index)]
+        if known == 1:
+            return value
+        return ite(known, value, self.memory.outside(buffer, self.fresh("age", 32), row, index))
+
+    def _word(self, buffer: Buffer, index: Value) -> tuple[Buffer, int]:
+        if not isinstance(index, int) or buffer.owner not in (None, self.number, SUPERVISOR):
+            raise Undecided(f"cannot follow this access to {buffer.name}")
+        return buffer, index
+
+    def store(self, address: Value, size: int, value: Value) -> None:
+        place = self._locate(address, size, "store")
+        if place is None or not place.buffer.writable:
+            raise Undecided("a store may lie outside the outputs")
+        buffer, row, offset = place
+        self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
+        index = self.facts.simplify(offset // buffer.unit)
+        values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, size // buffer.unit)]
+        inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
+        whole = buffer.unit == 4 or self.facts.simplify(inside) == 1
+        self._record(place, index, len(values), True, not whole)
+        if buffer.role == "stack":
+            self.written.update({self._word(buffer, index + lane): cell for lane, cell in enumerate(values)})
+        else:
+            self._write(buffer, row, index, values, whole)
+
+    def _write(self, buffer: Buffer, row: Value, index: Value, values: Sequence[Value], whole: bool) -> None:
+        """Log the cells that a store changes. Those beyond the buffer must get what they hold already."""
+        held = self._view(buffer, row)
+        changed = [lane for lane, value in enumerate(values) if value is not self.facts.simplify(held(index + lane))]
+        for lane in () if whole else changed:
+            cell = index + lane
+            harmless = or_(within(cell, 0, buffer.length(row)), eq(values[lane], held(cell)))
+            self.holds(harmless, f"a store may change a byte next to {buffer.name}")
+        for _, run in groupby(enumerate(changed), key=lambda pair: pair[1] - pair[0]):
+            kept = [lane for _, lane in run]
+            written = tuple(values[lane] for lane in kept)
+            self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location))
+        if buffer.unit < 4:
+            self._stored_beside = (buffer, row)

@@ -1,0 +1,112 @@
+"""What one symbolic run shares between all its paths: the solver, obligations, and the loops that are open."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Protocol
+
+from verif.asm.program import Program
+from verif.buffer import Buffer
+from verif.engine.writes import Access
+from verif.errors import Location
+from verif.models.target import Target
+from verif.terms import Facts, Function, Term, Value, expand, not_
+
+Stale = Callable[[Buffer, Value, Value], Value]  # whether a cell may have been written behind a reader's back
+
+
+class Oracle(Protocol):
+    def possible(self, conditions: Sequence[Value]) -> bool:
+        """False only if the conditions cannot all hold."""
+
+
+class Suspicion(NamedTuple):
+    """Inputs that meet `conditions`, if there are any, may show a fault. A mere `hint` needs no answer."""
+
+    conditions: tuple[Value, ...]
+    message: str
+    location: Location | None
+    hint: bool = False
+
+
+class NoSummary(Exception):
+    """The loop that is being summarised does not fit its guess."""
+
+
+class Scope:
+    """One symbolic pass of a loop, or one worker's run. What its loads of outputs mean is known when it closes."""
+
+    def __init__(self, counter: Term | None) -> None:
+        self.counter = counter
+        self.accesses: list[Access] = []
+        self.obligations: list[tuple[Facts, Value, str, Location | None]] = []
+        self.on_close: list[Callable[[], None]] = []
+        self.stale: Stale | None = None
+
+
+class Session:
+    def __init__(
+        self, program: Program, target: Target, oracle: Oracle, report: Callable[[Suspicion], None], summaries: str
+    ) -> None:
+        self.program, self.target, self.oracle, self.report = program, target, oracle, report
+        self.summaries = summaries  # "all", "exact" (none that loses information) or "none"
+        self.scopes: list[Scope] = []
+        self.counters: tuple[Term, ...] = ()  # of the open loops, outermost first
+        self.executed: set[int] = set()
+        self.facts: set[str] = set()  # hardware facts relied on
+
+    def fresh(self, name: str, low: int, high: int) -> Value:
+        """A new unknown, with its own value in each pass of the open loops."""
+        return Function(name, low, high)(*self.counters)
+
+    def possible(self, facts: Facts, *conditions: Value) -> bool:
+        return not facts.impossible and self.oracle.possible((*facts.conditions, *conditions))
+
+    def holds(self, facts: Facts, condition: Value) -> bool:
+        """True only if the condition holds on this path."""
+        condition = facts.simplify(condition)
+        return condition == 1 or not self.possible(facts, not_(condition))
+
+    def require(self, facts: Facts, condition: Value, message: str, location: Location | None) -> bool:
+        """Make `condition` an obligation of this path. Returns whether it is proved already."""
+        if self.holds(facts, condition):
+            return True
+        if self.counters or (any(scope.on_close for scope in self.scopes) and condition != 0):
+            self.scopes[-1].obligations.append((facts, condition, message, location))
+        else:
+            self.report(Suspicion((*facts.conditions, not_(condition)), message, location))
+        return False
+
+    def give_up(self, facts: Facts, message: str, location: Location | None) -> None:
+        """The engine cannot follow this path any further, so it must not be taken."""
+        if self.possible(facts):
+            suspicion = Suspicion(facts.conditions, message, location)
+            if self.counters:
+                raise NoSummary(suspicion)
+            self.report(suspicion)
+
+    @contextmanager
+    def inside(self, scope: Scope) -> Iterator[None]:
+        counters = self.counters
+        self.scopes.append(scope)
+        if scope.counter is not None:
+            self.counters += (scope.counter,)
+        try:
+            yield
+        finally:
+            self.scopes.pop()
+            self.counters = counters
+
+    def close(self, scopes: Sequence[Scope]) -> None:
+        """Accept what happened in finished scopes: it passes to the one round them, or is settled if there is none."""
+        for scope in scopes:
+            if self.scopes:
+                self.scopes[-1].accesses += scope.accesses
+                self.scopes[-1].on_close += scope.on_close
+            else:
+                for action in scope.on_close:
+                    action()
+        for scope in scopes:
+            for facts, condition, message, location in scope.obligations:
+                self.require(facts, expand(condition), message, location)

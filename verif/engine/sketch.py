@@ -1,0 +1,251 @@
+"""A quick look at a loop's body, apart from any state, to guess what each pass changes and when the loop ends.
+
+Nothing here is trusted: `summary.py` checks every guess by induction.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from verif.engine import addresses
+from verif.engine.flow import Graph, Loop, Node
+from verif.engine.memory import Context
+from verif.engine.processor import WORD, Processor
+from verif.engine.session import Session
+from verif.engine.state import Key, State
+from verif.models.packed import ADDRESS_BITS, pack, unpack
+from verif.terms import (
+    Facts,
+    Function,
+    Term,
+    Value,
+    bits,
+    concat,
+    evaluate,
+    linear,
+    maximum,
+    minimum,
+    not_,
+    signed,
+    subterms,
+    transform,
+    var,
+    weighted,
+)  # fmt: skip
+from verif.terms.core import APP, EQ, GE, MOD, NOT
+
+Guess = Callable[[Value], Value]  # a cell's value at the start of a pass, by the number of the pass
+_M_REGISTERS = 12
+
+
+class _Unknowable(Exception):
+    """A value in the sketch has no one meaning at the loop's entry."""
+
+
+class Sketch(Processor):
+    """The cells of its states are registers, and words of memory under the term for their address."""
+
+    def __init__(self, context: Context) -> None:
+        real = context.session
+        super().__init__(Session(real.program, real.target, real.oracle, lambda _: None, "none"), context.is_supervisor)
+        self.immediates = context.immediates
+        self._loads = {size: Function("memory", 0, (1 << 8 * size) - 1) for size in (1, 2, 4, 8, 16)}
+        self._keys: dict[Value, Key] = {}  # the cell that each placeholder is the first value of
+        self._placeholders: dict[Key, Value] = {}
+        self.start = State(Facts(), self._placeholder, {})
+        self.end: State | None = None
+        self.continues: list[Value] = []  # at each way out of the loop, the condition for staying in
+
+    def _placeholder(self, key: Key) -> Value:
+        if key not in self._placeholders:
+            value = self._loads[4](key[1]) if isinstance(key, tuple) else var(f"r{key}", 0, WORD - 1)
+            self._placeholders[key], self._keys[value] = value, key
+        return self._placeholders[key]
+
+    def load(self, address: Value, size: int, dropped: bool = False) -> Value:
+        return self.state["at", address] if size == 4 else self._loads[size](address)
+
+    def store(self, address: Value, size: int, value: Value) -> None:
+        for word in range(size // 4):
+            self.written["at", (address + 4 * word) % WORD] = bits(value, 32 * word, 32)
+
+    def holds(self, condition: Value, message: str | None = None) -> bool:
+        return False
+
+    def enumerate(self, value: Value) -> Value:
+        return value
+
+    def give_up(self, message: str) -> None:
+        pass
+
+    def _joined(self, states: Sequence[State]) -> State:
+        keys = {key: None for state in states for key in state.cells}
+        agreed = {key: all(state[key] == states[0][key] for state in states) for key in keys}
+        cells = {key: states[0][key] if same else var("either", 0, WORD - 1) for key, same in agreed.items()}
+        return self.start.updated(self.start.facts, dict(cells))
+
+    def _after_any_passes(self, before: State, ends: Sequence[State]) -> State:
+        return self._joined([before, *ends])
+
+    def straight(self, state: State, address: int, bundles: int) -> State | None:
+        for number in range(bundles):
+            states = [after for _, after in self.step(state, address + 8 * number)]
+            if not states:
+                return None
+            state = self._joined(states)
+        return state
+
+    def walk(self, graph: Graph, loop: Loop, state: State, outermost: bool = True) -> dict[Node, list[State]]:
+        """One pass. Returns the states that reach the head again, or leave."""
+        pending = {loop.head: [state]}
+        for item in loop.body:
+            node = item.head if isinstance(item, Loop) else item
+            if node not in pending:
+                continue
+            state = self._joined(pending.pop(node))
+            if isinstance(item, Loop):
+                ends = self.walk(graph, item, state, False)
+                state = self._after_any_passes(state, [end for states in ends.values() for end in states])
+                for target in ends.keys() - {node}:
+                    pending.setdefault(target, []).append(state)
+                continue
+            outcomes = self.step(state, node.address)
+            following = Node(self.next_address, node.returns)
+            for transfer, after in outcomes:
+                targets = graph.successors[node]
+                if transfer.kind == "repeat" and isinstance(length := transfer.detail[0], int):
+                    end = self.straight(after, following.address, length)
+                    after = self._after_any_passes(after, [end] if end else [])
+                elif len(outcomes) > 1 and isinstance(transfer.value, int):
+                    targets = [node.to(transfer.value) if transfer.kind == "jump" else following]
+                    if outermost and targets[0] not in loop.nodes:
+                        self.continues.append(not_(after.facts.guard))
+                for target in targets:
+                    pending.setdefault(target, []).append(after)
+        return pending
+
+    @staticmethod
+    def of_loop(context: Context, graph: Graph, loop: Loop) -> Sketch:
+        sketch = Sketch(context)
+        if ends := sketch.walk(graph, loop, sketch.start).get(loop.head):
+            sketch.end = sketch._joined(ends)
+        return sketch
+
+    @staticmethod
+    def of_repeat(context: Context, address: int, bundles: int) -> Sketch:
+        sketch = Sketch(context)
+        sketch.end = sketch.straight(sketch.start, address, bundles)
+        return sketch
+
+    # What the sketch says about one entry to the loop
+
+    def _changed(self) -> dict[Key, Value]:
+        end = self.end or self.start
+        return {key: end[key] for key in end.cells if end[key] is not self._placeholder(key)}
+
+    def _stack_word(self, address: Value, entry: State, size: int = 4) -> tuple[addresses.Place, Key]:
+        place = addresses.place(addresses.bare(self._at(entry, address, False)), [])
+        if place is None or not isinstance(place.offset, int) or place.buffer.role == "output":
+            raise _Unknowable
+        return place, (place.buffer, place.offset // 4)
+
+    def _at(self, entry: State, value: Value, moving: bool) -> Value:
+        """A value of the sketch in the first pass. Unless it may be `moving`, it must be the same in every pass."""
+        changed = () if moving else self._changed()
+        known: dict[Term, Value] = {}
+        for term in subterms([value]):
+            key = self._keys.get(term)
+            if term.op != APP:
+                continue
+            if key in changed or (key is None and term.function not in self._loads.values()):
+                raise _Unknowable
+            if isinstance(key, int):
+                known[term] = entry[key]
+                continue
+            (buffer, row, offset), word = self._stack_word(term.args[0], entry)
+            cell = entry[word] if buffer.role == "stack" else buffer.content(row, offset // buffer.unit)
+            known[term] = bits(cell >> 8 * (offset % buffer.unit), 0, term.high.bit_length())
+        return entry.facts.simplify(transform(value, known))
+
+    def _step(self, entry: State, key: Key) -> Value:
+        """What each pass adds to a cell."""
+        assert self.end is not None
+        step = self._at(entry, (self.end[key] - self._placeholder(key)) % WORD, False)
+        return entry.facts.simplify(signed(step, 32))
+
+    def guesses(self, entry: State) -> dict[Key, Guess | None]:
+        """For each cell that the loop changes, its value in any pass, or None if it has no such form."""
+        found: dict[Key, Guess | None] = {}
+        for key in self._changed():
+            try:
+                cell = self._stack_word(key[1], entry)[1] if isinstance(key, tuple) else key
+                found[cell] = None
+                found[cell] = partial(_affine, entry[cell], self._step(entry, key)) if self._moves(key) else None
+            except _Unknowable:
+                continue
+        for slot in range(0, _M_REGISTERS, 2):
+            if found.get(slot, 0) is None and self._moves(slot):
+                found.update(self._packed(entry, slot))
+        return found
+
+    def _moves(self, key: Key) -> bool:
+        """Whether a cell's next value is made from its last."""
+        assert self.end is not None
+        return any(term is self._placeholder(key) for term in subterms([self.end[key]]))
+
+    def _packed(self, entry: State, slot: int) -> dict[Key, Guess]:
+        """A register pair as three addresses that each move by a constant."""
+        assert self.end is not None
+        try:
+            following = concat([self._at(entry, self.end[slot + word], True) for word in (0, 1)], 32)
+        except _Unknowable:
+            return {}
+        starts = [entry.facts.simplify(a) for a in unpack(concat([entry[slot], entry[slot + 1]], 32))]
+        steps = [signed(evaluate(b - a), ADDRESS_BITS) for a, b in zip(starts, unpack(following), strict=True)]
+
+        def half(word: int, number: Value) -> Value:
+            return bits(pack(*[a + step * number for a, step in zip(starts, steps, strict=True)]), 32 * word, 32)
+
+        return {slot + word: partial(half, word) for word in (0, 1)}
+
+    def last_pass(self, entry: State) -> Value | None:
+        """The number of the pass in which the loop ends, counting from 0."""
+        last = None
+        for condition in self.continues:
+            try:
+                limit = self._first_failure(entry, condition)
+            except _Unknowable:
+                continue
+            last = limit if last is None else minimum(last, limit)
+        return None if last is None else entry.facts.simplify(last)
+
+    def _first_failure(self, entry: State, condition: Value) -> Value:
+        negated = isinstance(condition, Term) and condition.op == NOT
+        test = not_(condition) if negated else condition
+        if isinstance(test, int) or not (test.op == GE or (test.op == EQ and negated)):
+            raise _Unknowable
+        gap = -1 - test.args[0] if test.op == GE and negated else test.args[0]
+        changed = self._changed()
+        moving = [
+            (self._keys[part], factor) for part, factor in _unwrapped(gap).items() if self._keys.get(part) in changed
+        ]
+        slope = weighted([(self._step(entry, key), factor) for key, factor in moving])
+        first = self._at(entry, gap, True)
+        if not isinstance(slope, int) or slope == 0 or (test.op == GE and slope > 0):
+            raise _Unknowable
+        if test.op == GE:
+            return maximum(first // -slope + 1, 0)
+        return ((first if slope < 0 else -first) % WORD + abs(slope) - 1) // abs(slope)
+
+
+def _affine(start: Value, step: Value, number: Value) -> Value:
+    return (start + step * number) % WORD
+
+
+def _unwrapped(value: Value) -> dict[Term, int]:
+    """The parts of a value, as if no sum in it wrapped round."""
+    parts = linear(value)[0]
+    if not any(part.op == MOD and part.args[1] == WORD for part in parts):
+        return parts
+    return _unwrapped(weighted([(p.args[0] if p.op == MOD and p.args[1] == WORD else p, f) for p, f in parts.items()]))

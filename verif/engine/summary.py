@@ -1,0 +1,181 @@
+"""Loop summaries: one symbolic pass stands for all of them, once induction has confirmed the guesses.
+
+A cell that the loop changes is either a guessed function of the pass number, or *carried*: an unknown that is defined
+afterwards as what the previous pass left there. Stores become strided writes. An outer loop over rows is no different.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from verif.buffer import Buffer
+from verif.engine.processor import WORD
+from verif.engine.session import NoSummary, Scope, Session
+from verif.engine.sketch import Guess
+from verif.engine.state import Key, Later, State, all_writes, merge
+from verif.engine.writes import Access, Write, any_covers
+from verif.terms import Facts, Function, Term, Value, define, eq, expand, ite, lt, or_, substitute, var, within
+
+Exits = dict[Hashable, list[State]]  # by where they go
+Pass = Callable[
+    [State], tuple[list[State], Exits]
+]  # runs the body: the states that go round again, and those that leave
+
+_FEW_PASSES = 16  # a loop this short is unrolled if its summary would lose information
+
+
+class Summary:
+    """One attempt, for a loop that starts `total` passes.
+
+    If `leaves`, the last of them leaves the body. Otherwise all go round, and there may be none, as for `rpt`.
+    """
+
+    def __init__(self, session: Session, entry: State, total: Value, leaves: bool) -> None:
+        self.session, self.entry, self.total, self.leaves = session, entry, total, leaves
+        self.most = entry.facts.span(total)[1]
+        counter = var("pass", 0, max(self.most - 1, 1))
+        assert isinstance(counter, Term)
+        self.counter = counter
+        self.scope = Scope(counter)
+        self.carried: dict[Key, Function] = {}
+        self.used: list[Key] = []  # the carried cells that the body read
+
+    def _start_of(self, number: Value, guesses: dict[Key, Guess | None]) -> dict[Key, Value | Later]:
+        outer = self.session.counters
+
+        def carried(key: Key) -> Value:
+            self.used.append(key)
+            return self.carried[key](*outer, number)
+
+        return {
+            key: Later(partial(guess, number) if guess else partial(carried, key)) for key, guess in guesses.items()
+        }
+
+    def attempt(self, guesses: dict[Key, Guess | None], run: Pass) -> Exits | list[Key]:
+        """The states after the loop, or else the cells that did not do as guessed."""
+        session, entry, counter = self.session, self.entry, self.counter
+        for key in guesses:
+            self.carried[key] = Function("carried", 0, WORD - 1)
+            self.carried[key].transparent = True
+        start = entry.updated(entry.facts.choose(within(counter, 0, self.total)), self._start_of(counter, guesses))
+        start.fringes = {}
+        with session.inside(self.scope):
+            again, exits = run(start)
+        used = [
+            key
+            for key, guess in guesses.items()
+            if guess is None and (key in self.used or session.summaries == "exact")
+        ]
+        if wrong := self._wrong(guesses, start, again):
+            return wrong
+        leaving = [state for states in exits.values() for state in states]
+        if self.leaves:
+            goes_on = lt(counter + 1, self.total)
+            if not all(session.holds(state.facts, goes_on) for state in again):
+                raise NoSummary
+            if not all(session.holds(state.facts, eq(counter + 1, self.total)) for state in leaving):
+                raise NoSummary
+        writes = self._repeated(all_writes(again + leaving)[len(entry.writes) :])
+        lossy = self._define_carried(guesses, again, used) | self._depends_on_earlier_stores(writes)
+        if lossy and (self.most <= _FEW_PASSES or session.summaries == "exact"):
+            raise NoSummary
+        session.close([self.scope])
+        return self._after(guesses, exits, writes)
+
+    def _wrong(self, guesses: dict[Key, Guess | None], start: State, again: list[State]) -> list[Key]:
+        """The induction step, for every cell that is not carried."""
+        wrong: dict[Key, None] = {}
+        for state in again:
+            for key, held in state.cells.items():
+                guess = guesses.get(key)
+                if key in wrong or (guess is None and (key in guesses or held == start.cells.get(key))):
+                    continue
+                expected = guess(self.counter + 1) if guess else self.entry[key]
+                if not self.session.holds(state.facts, eq(state[key], expected)):
+                    wrong[key] = None
+        for key, guess in guesses.items():
+            if guess and not self.session.holds(self.entry.facts, eq(guess(0), self.entry[key])):
+                wrong[key] = None
+        return list(wrong)
+
+    def _repeated(self, body: tuple[Write, ...]) -> list[Write]:
+        """The body's writes in every pass. No cell may be written by two passes, so that their order does not matter."""
+        writes = []
+        for write in body:
+            if (repeated := write.repeated(self.counter, self.total)) is None:
+                raise NoSummary
+            writes.append(repeated)
+        if any(self._written_earlier(writes, w.buffer, w.row, w.index, len(w.values), w.facts) for w in writes):
+            raise NoSummary
+        return writes
+
+    def _written_earlier(
+        self, writes: list[Write], buffer: Buffer, row: Value, first: Value, cells: int, facts: Facts
+    ) -> bool:
+        rivals = [w for w in writes if w.buffer is buffer and not (w.loops[0].by_row and w.row is row)]
+        covered = or_(*[any_covers(rivals, buffer, row, first + cell, self.counter) for cell in range(cells)])
+        return not self.session.holds(facts, eq(covered, 0))
+
+    def _depends_on_earlier_stores(self, writes: list[Write]) -> bool:
+        """If a load may see an earlier pass's store, such cells read as unknown."""
+        loads: list[Access] = [access for access in self.scope.accesses if not access.is_store]
+        if not any(self._written_earlier(writes, a.buffer, a.row, a.first, a.cells, a.facts) for a in loads):
+            return False
+        self.scope.stale = lambda buffer, row, index: any_covers(writes, buffer, row, index, self.counter)
+        return True
+
+    def _define_carried(self, guesses: dict[Key, Guess | None], again: list[State], used: list[Key]) -> bool:
+        """Returns whether the body uses a cell that depends on its own past, as a running total does."""
+        entry, counter, outer = self.entry, self.counter, self.session.counters
+        end = merge(again) if again else entry
+        number = var("pass", -WORD, 2 * WORD)
+
+        def body(key: Key) -> Value:
+            left, first = expand(end[key]), entry.facts.simplify(entry[key])
+            previous = substitute(left, {counter: number - 1})
+            if entry.facts.simplify(substitute(left, {counter: -1})) is first:  # the prologue is pass -1
+                return previous
+            return ite(eq(number, 0), first, previous)
+
+        circular = {
+            key: define(self.carried[key], (*outer, number), partial(body, key))
+            for key, guess in guesses.items()
+            if guess is None
+        }
+        return any([circular[key]() for key in used])
+
+    def _after(self, guesses: dict[Key, Guess | None], exits: Exits, writes: list[Write]) -> Exits:
+        entry = self.entry
+        beside = {(a.buffer, a.row) for a in self.scope.accesses if a.is_store and a.buffer.unit < 4}
+        fringes = {row: age for row, age in entry.fringes.items() if beside <= {row}}
+
+        def state(facts: Facts, cells: dict[Key, Value | Later]) -> list[State]:
+            return [State(facts, entry.initial, entry.cells | cells, (*entry.writes, *writes), fringes)]
+
+        if not self.leaves:
+            return {None: state(entry.facts, self._start_of(self.total, guesses))}
+        last: dict[Value, Value] = {self.counter: self.total - 1}
+
+        def in_last_pass(end: State, key: Key) -> Value:
+            return substitute(end[key], last)
+
+        after: Exits = {}
+        for (target, states), share in zip(exits.items(), entry.facts.shares(max(len(exits), 1)), strict=False):
+            end = merge(states)
+            facts = entry.facts if len(exits) == 1 else entry.facts.choose(substitute(end.facts.guard, last), share)
+            changed = [key for key, held in end.cells.items() if held != entry.cells.get(key)]
+            after[target] = state(facts, {key: Later(partial(in_last_pass, end, key)) for key in changed})
+        return after
+
+
+def summarise(
+    session: Session, entry: State, guesses: dict[Key, Guess | None], total: Value, leaves: bool, run: Pass
+) -> Exits:
+    """The states after a loop. Raises NoSummary, and leaves no trace, if the loop has none."""
+    for _ in range(4):
+        outcome = Summary(session, entry, total, leaves).attempt(guesses, run)
+        if isinstance(outcome, dict):
+            return outcome
+        guesses = guesses | dict.fromkeys(outcome)
+    raise NoSummary

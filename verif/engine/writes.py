@@ -1,0 +1,123 @@
+"""What has been stored to outputs, and how to find the store that a cell last received."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from verif.buffer import Buffer
+from verif.errors import Location
+from verif.terms import Facts, Term, Value, and_, eq, ite, linear, lt, or_, select, substitute, subterms, within
+
+_serials = count()
+
+
+class Passes(NamedTuple):
+    """A loop round a write: for `index` in 0..count-1, the write's row, or else its first cell, is start + stride * index."""
+
+    counter: Term
+    total: Value
+    by_row: bool
+    start: Value
+    stride: int
+
+
+class Write:
+    """Consecutive cells of an output, which get `values` if `guard` holds, in every pass of `loops` (outermost first)."""
+
+    __slots__ = ("buffer", "facts", "index", "location", "loops", "row", "serial", "values")
+
+    def __init__(
+        self,
+        buffer: Buffer,
+        row: Value,
+        index: Value,
+        values: tuple[Value, ...],
+        facts: Facts,
+        location: Location,
+        loops: tuple[Passes, ...] = (),
+    ) -> None:
+        self.buffer, self.row, self.index, self.values = buffer, row, index, values
+        self.facts, self.location, self.loops, self.serial = facts, location, loops, next(_serials)
+
+    def repeated(self, counter: Term, total: Value) -> Write | None:
+        """This write in every pass of a loop, or None if a cell does not tell which pass writes it."""
+        by_row = mentions(self.row, counter)
+        place = self.row if by_row else self.index
+        stride = linear(place)[0].get(counter, 0)
+        start = place - stride * counter
+        if by_row:
+            invertible = stride != 0 and not any(loop.by_row for loop in self.loops)
+        else:
+            invertible = abs(stride) >= len(self.values) and not self.loops
+        if not invertible or mentions(start, counter):
+            return None
+        loops = (Passes(counter, total, by_row, start, stride), *self.loops)
+        return Write(self.buffer, self.row, self.index, self.values, self.facts, self.location, loops)
+
+    def _find(self, row: Value, index: Value, before: Value | None) -> tuple[Value, Value, dict[Value, Value]]:
+        """Whether this writes the cell, which of `values` goes there, and in which pass of each loop."""
+        passes: dict[Value, Value] = {}
+        conditions = []
+        position = None
+        for loop in self.loops:
+            start, step = substitute(loop.start, passes), abs(loop.stride)
+            place = row if loop.by_row else index
+            distance = place - start if loop.stride > 0 else start + step - 1 - place
+            number = distance // step
+            if before is not None and not passes:
+                conditions.append(lt(number, before))
+            passes[loop.counter] = number
+            conditions.append(within(number, 0, substitute(loop.total, passes)))
+            if not loop.by_row:
+                position = distance % step if loop.stride > 0 else step - 1 - distance % step
+        if position is None:
+            position = index - substitute(self.index, passes)
+        lane = eq(position, 0) if len(self.values) == 1 else within(position, 0, len(self.values))
+        placed = and_(*conditions, eq(row, substitute(self.row, passes)), lane)
+        return 0 if placed == 0 else and_(placed, substitute(self.facts.guard, passes)), position, passes
+
+    def covers(self, row: Value, index: Value, before: Value | None = None) -> Value:
+        """Whether this writes the cell; with `before`, in an earlier pass of its outermost loop than that one."""
+        return self._find(row, index, before)[0]
+
+    def over(self, row: Value, index: Value, older: Value) -> Value:
+        """What the cell holds after this write, if it held `older`."""
+        covered, position, passes = self._find(row, index, None)
+        if covered == 0:
+            return older
+        return ite(covered, select([substitute(value, passes) for value in self.values], position), older)
+
+
+class Access(NamedTuple):
+    """A load or store at its full width, for finding races and what one pass of a loop takes from another."""
+
+    buffer: Buffer
+    row: Value
+    first: Value
+    cells: int
+    is_store: bool
+    ragged: bool  # it may reach past an end of the buffer
+    facts: Facts
+    location: Location
+
+    def touches(self, row: Value, index: Value) -> Value:
+        return and_(self.facts.guard, eq(row, self.row), within(index, self.first, self.first + self.cells))
+
+
+def mentions(value: Value, part: Term) -> bool:
+    return any(term is part for term in subterms([value]))
+
+
+def content_after(writes: Iterable[Write], buffer: Buffer, row: Value, index: Value) -> Value:
+    """What a cell within a buffer holds after `writes`."""
+    value = buffer.content(row, index)
+    for write in writes:
+        if write.buffer is buffer:
+            value = write.over(row, index, value)
+    return value
+
+
+def any_covers(writes: Sequence[Write], buffer: Buffer, row: Value, index: Value, before: Value | None = None) -> Value:
+    return or_(*[write.covers(row, index, before) for write in writes if write.buffer is buffer])
