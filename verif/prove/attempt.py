@@ -1,0 +1,144 @@
+"""One symbolic run of a spec against its code, within given bounds."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from verif.asm.program import Data
+from verif.buffer import FAR, Buffer
+from verif.engine.memory import SUPERVISOR
+from verif.engine.session import Session, Suspicion
+from verif.engine.state import State, all_writes
+from verif.engine.tile import Tile
+from verif.engine.writes import content_after
+from verif.errors import InputError, Undecided
+from verif.models.registers import NAMES, SP, VERTEX_BASE, WORKER_ID
+from verif.prove import placement
+from verif.prove.outputs import check_output
+from verif.prove.products import Quotients
+from verif.prove.subject import Subject
+from verif.result import Bounds
+from verif.solve import Solver
+from verif.spec.scenario import Scenario
+from verif.terms import Facts, Function, and_, define, eq, evaluator, expand, not_, select, var
+
+if TYPE_CHECKING:
+    from verif.replay.counterexample import Counterexample
+
+_MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
+
+
+class _Finished(Exception):
+    pass
+
+
+class Attempt:
+    """After `run`, the spec holds unless there is a `counterexample` or a `doubt`."""
+
+    def __init__(self, subject: Subject, bounds: Bounds, solver: Solver, summaries: str = "all") -> None:
+        self.subject, self.solver = subject, solver
+        self.scenario = Scenario(subject.spec, bounds, subject.target).run()
+        placement.stacks(self.scenario)
+        self.facts = Facts().given(and_(*[claim.condition for claim in self.scenario.contract]))
+        summaries = summaries if subject.options.summaries else "none"
+        self.session = Session(subject.program, subject.target, solver, self._suspect, summaries)
+        self.counterexample: Counterexample | None = None
+        self.doubt: Undecided | None = None
+        self._failures = 0
+
+    @property
+    def proved(self) -> bool:
+        return self.counterexample is None and self.doubt is None
+
+    def check_spec(self) -> None:
+        """A spec that may read past its own arrays has no meaning there."""
+        claims = self.scenario.indexings
+        inside = and_(*[claim.condition for claim in claims])
+        if not self.session.holds(self.facts, inside):
+            model = self.solver.model([*self.facts.conditions, not_(inside)])
+            for claim in claims if model is not None else ():
+                if not evaluator(model or {})(claim.condition):
+                    raise InputError(claim.message, claim.location)
+
+    def run(self) -> Attempt:
+        try:
+            self.check(self.execute())
+        except _Finished:
+            pass
+        except Undecided as doubt:
+            self.doubt = self.doubt or doubt
+        return self
+
+    def execute(self) -> list[State]:
+        """Follow every path, and check on the way that each is safe."""
+        subject, scenario, facts = self.subject, self.scenario, self.facts
+        program, entry = subject.program, subject.spec.entry
+        tile = Tile(
+            self.session,
+            lambda context: scenario.stack(context, context != SUPERVISOR),
+            [_section(data) for data in program.data],
+            Quotients(scenario.quotients, self.solver) if scenario.quotients else None,
+        )
+        address, state = program.symbols[subject.entry_symbol], scenario.state.base(0)
+        if entry == "multi":
+            return tile.run_workers(facts, address, state)
+        if entry == "supervisor":
+            top = scenario.stack(SUPERVISOR).base(0) + subject.target.stack
+            return tile.run_supervisor(tile.start(facts, SUPERVISOR, {0: state, SP: top}), address)
+        registers = {subject.slot(name): value for name, value in scenario.registers.items()}
+        start = tile.start(facts, 0, {VERTEX_BASE: state, WORKER_ID: scenario.worker, **registers})
+        if entry == "worker":
+            return tile.run_worker(start, address)
+        ends = tile.run_fragment(start, address, program.symbols["fragment.end"], scenario.immediates)
+        for end in ends:
+            self._check_registers(start, end)
+        return ends
+
+    def _check_registers(self, start: State, end: State) -> None:
+        subject = self.subject
+        expected = dict(zip(map(subject.slot, subject.spec.results), self.scenario.results, strict=True))
+        free = {*map(subject.slot, subject.spec.scratch), *expected}
+        expected |= {slot: start[slot] for slot in end.cells if isinstance(slot, int) and slot not in free}
+        for slot, value in expected.items():
+            self.session.require(end.facts, eq(expand(end[slot]), value), f"${NAMES[slot]} may be wrong", None)
+
+    def check(self, ends: Sequence[State]) -> None:
+        scenario, writes = self.scenario, all_writes(ends)
+        for storage in scenario.outputs:
+            final, buffer = scenario.unknowns[f"{storage.buffer.name} afterwards"], storage.buffer
+            row, cell = 0 if buffer.rows is None else var("row", -FAR, FAR), var("cell", -FAR, FAR)
+            define(final, (cell,) if row == 0 else (row, cell), partial(content_after, writes, buffer, row, cell))
+        for storage in scenario.outputs:
+            check_output(self.session, self.facts, storage, ends)
+        for claim in scenario.ensures:
+            self.session.require(self.facts, expand(claim.condition), claim.message, claim.location)
+
+    def _suspect(self, suspicion: Suspicion) -> None:
+        from verif.prove.refute import Impossible, Refuter
+
+        message = suspicion.message
+        try:
+            self.counterexample = Refuter(self.subject, self.scenario, self.solver).counterexample(suspicion.conditions)
+        except Impossible:
+            return
+        except Undecided as stuck:
+            message = f"{message} ({stuck.message})"
+        if self.counterexample is None and not suspicion.hint:
+            self.doubt = self.doubt or Undecided(message, suspicion.location)
+            self._failures += 1
+        if self.counterexample is not None or self._failures == _MOST_DOUBTS:
+            raise _Finished
+
+
+def _section(data: Data) -> Buffer:
+    """A data section. One that can be written may hold anything, since the code may have run before."""
+    whole = len(data.content) // 4
+    words = struct.unpack_from(f"<{whole}I", data.content)
+    buffer = Buffer(data.name, "stack" if data.writable else "input", "uint", 4, 4)
+    anything = Function(data.name, 0, (1 << 32) - 1)
+    buffer.base, buffer.length = lambda _: data.address, lambda _: whole
+    buffer.content = lambda _, index: anything(index) if data.writable else select(words, index)
+    return buffer

@@ -1,0 +1,108 @@
+"""Where buffers may lie. Proofs mostly do without this; it decides whether a suspicious input can really occur."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from verif.asm.program import Program
+from verif.buffer import Buffer
+from verif.engine.memory import SUPERVISOR
+from verif.spec.scenario import Scenario
+from verif.terms import Term, Value, and_, implies, ite, le, ne, or_, within
+from verif.terms.core import APP
+
+
+def stacks(scenario: Scenario) -> list[Buffer]:
+    """The stack of each context that runs. A lone worker uses context 0's, whichever worker it is."""
+    entry = scenario.spec.entry
+    contexts = 1 if entry in ("worker", "fragment") else scenario.target.workers + (entry == "supervisor")
+    return [scenario.stack(context, context != SUPERVISOR) for context in range(contexts)]
+
+
+def data_sections(program: Program) -> list[tuple[int, int]]:
+    return [(data.address, len(data.content)) for data in program.data]
+
+
+def fits(scenario: Scenario, program: Program) -> Value:
+    """Enough for all the buffers to have room, if every row after the first is like the second."""
+    target = scenario.target
+    needed: Value = target.over_read + sum(size for _, size in data_sections(program))
+    for buffer in scenario.buffers:
+        first = buffer.size(0) + buffer.align
+        needed += (
+            first
+            if buffer.rows is None
+            else ite(buffer.rows, first + (buffer.rows - 1) * (buffer.size(1) + buffer.align - 1), 0)
+        )
+    return le(needed, target.memory_end - target.memory_start)
+
+
+def may_fit(scenario: Scenario) -> Value:
+    """Needed for the buffers that cannot overlap to have room."""
+    needed = sum(buffer.size(0) for buffer in scenario.buffers if buffer.writable and buffer.rows is None)
+    return le(needed, scenario.target.memory_end - scenario.target.memory_start)
+
+
+class Placed(NamedTuple):
+    buffer: Buffer
+    row: Value
+
+    @property
+    def exists(self) -> Value:
+        return 1 if self.buffer.rows is None else within(self.row, 0, self.buffer.rows)
+
+    @property
+    def extent(self) -> tuple[Value, Value]:
+        return self.buffer.base(self.row), self.buffer.size(self.row)
+
+
+def placed_in(terms: Iterable[Term]) -> list[Placed]:
+    """The buffers and rows whose addresses are among these terms."""
+    addresses = sorted(
+        (t for t in terms if t.op == APP and isinstance(t.function.owner, Buffer)), key=lambda t: t.serial
+    )
+    return [Placed(term.function.owner, term.args[0] if term.args else 0) for term in addresses]
+
+
+def _apart(a: tuple[Value, Value], b: tuple[Value, Value]) -> Value:
+    return or_(le(a[0] + a[1], b[0]), le(b[0] + b[1], a[0]), le(a[1], 0), le(b[1], 0))
+
+
+def disjoint(placed: list[Placed], program: Program, read_only: bool) -> Iterator[Value]:
+    """That each pair shares no byte: the pairs of which neither is written, or else the others, which never do."""
+    for a, b in combinations(placed, 2):
+        if read_only != (a.buffer.writable or b.buffer.writable):
+            distinct = ne(a.row, b.row) if a.buffer is b.buffer else 1
+            yield implies(and_(a.exists, b.exists, distinct), _apart(a.extent, b.extent))
+    for each in placed:
+        if read_only != each.buffer.writable:
+            yield from (implies(each.exists, _apart(each.extent, section)) for section in data_sections(program))
+
+
+def allocate(taken: list[tuple[int, int]], wanted: list[tuple[int, int, int, int]]) -> list[int] | None:
+    """Addresses for buffers given as (size, alignment, lowest address, highest end), beside those (address, size) taken.
+
+    They are set apart where there is room, so that an access that misses one does not land in the next.
+    """
+    for gap in (32, 0):
+        free = [(0, 1 << 32)]
+        for start, size in taken:
+            free = _without(free, start - gap, start + size + gap)
+        found = []
+        for size, align, lowest, highest in wanted:
+            starts = ((-(-max(low, lowest + gap) // align) * align, min(high, highest)) for low, high in free)
+            address = next((start for start, end in starts if start + size <= end), None)
+            if address is None:
+                break
+            found.append(address)
+            free = _without(free, address - max(gap, align - 1), address + size + gap)
+        else:
+            return found
+    return None
+
+
+def _without(free: list[tuple[int, int]], start: int, stop: int) -> list[tuple[int, int]]:
+    pieces = [piece for low, high in free for piece in ((low, min(high, start)), (max(low, stop), high))]
+    return [(low, high) for low, high in pieces if low < high]

@@ -1,0 +1,161 @@
+"""From a suspicion to a counterexample. Nothing is a counterexample until the plain interpreter shows its fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from random import Random
+from typing import Any
+
+from verif.buffer import Buffer
+from verif.engine.memory import Outside
+from verif.engine.tile import Register
+from verif.errors import Undecided
+from verif.models.facts import UNDOCUMENTED
+from verif.prove import placement
+from verif.prove.concrete import Illegal, Input, Values, nearest_zero, rows_of
+from verif.prove.subject import Subject
+from verif.replay.case import Case
+from verif.replay.counterexample import Counterexample
+from verif.solve import Solver
+from verif.spec.scenario import Scenario
+from verif.terms import Function, Model, Term, Value, and_, evaluator, expand, ite, le, maximum, span, subterms
+from verif.terms.core import APP
+
+_RANDOM_TRIES = 4
+_SMALL = 9
+
+
+class Impossible(Exception):
+    """No legal input meets the conditions."""
+
+
+class Refuter:
+    def __init__(self, subject: Subject, scenario: Scenario, solver: Solver) -> None:
+        self.subject, self.scenario, self.solver = subject, scenario, solver
+
+    def counterexample(self, conditions: Sequence[Value]) -> Counterexample | None:
+        """A small input that meets the conditions and fails; None if those that were tried do not. Raises Impossible."""
+        scenario, program = self.scenario, self.subject.program
+        conditions = [*map(expand, conditions), *scenario.samples, placement.may_fit(scenario)]
+        for everything in (False, True):  # the solver places only the buffers that matter, unless the rest find no room
+            terms = list(subterms(conditions + [buffer.base(0) for buffer in scenario.buffers if everything]))
+            placed = placement.placed_in(terms)
+            legal = [*conditions, *placement.disjoint(placed, program, read_only=False)]
+            if self.solver.model(legal) is None:
+                raise Impossible
+            wishes = [and_(*placement.disjoint(placed, program, read_only=True)), placement.fits(scenario, program)]
+            try:
+                return self._replayed(self._small_model(legal, wishes, terms, placed))
+            except Illegal:
+                continue
+        return None
+
+    def _small_model(
+        self, conditions: list[Value], wishes: list[Value], terms: list[Term], placed: list[placement.Placed]
+    ) -> Model:
+        scenario = self.scenario
+        applications = sorted((term for term in terms if term.op == APP), key=lambda term: term.serial)
+
+        def of(*names: str) -> list[Term]:
+            return [term for term in applications if any(term.function is scenario.unknowns.get(n) for n in names)]
+
+        goals: list[Value] = []
+        for name, (low, _) in scenario.bounds.items():
+            values = [ite(guard, value, low) for guard, value in scenario.instances[name]]
+            values += of(*[f"{storage.buffer.name} size" for storage in scenario.row_sizes.get(name, ())])
+            goals.append(reduce(maximum, values, low) if len(values) != 1 else values[0])
+        goals += [size for name, each in scenario.storages.items() if each.elastic for size in of(f"{name} size")]
+        if len(wishes) > 1 and any(buffer.rows is not None for buffer in scenario.buffers):
+            wishes = wishes[:1]  # with rows, the room needed is a product; least sizes see to it
+        conditions = self._granted(conditions, wishes)
+        model = self.solver.least(conditions, goals)
+        assert model is not None
+        value_of = evaluator(model)
+        conditions += [le(goal, value_of(goal)) for goal in goals]
+        data = [name for name in scenario.spec.parameters if name in scenario.unknowns]
+        tidy = [and_(*[le(term, _SMALL) for term in of(name)]) for name in data]
+        low = and_(*[le(each.extent[0], span(each.extent[0])[0] + 4096) for each in placed])
+        return (
+            self.solver.least(
+                self._granted(conditions, [*tidy, low]), [*of("worker"), *[each.extent[0] for each in placed[:3]]]
+            )
+            or model
+        )
+
+    def _granted(self, conditions: list[Value], wishes: list[Value]) -> list[Value]:
+        """The conditions, and each wish that can still be met."""
+        for wish in wishes:
+            try:
+                if wish != 1 and self.solver.model([*conditions, wish]) is not None:
+                    conditions = [*conditions, wish]
+            except Undecided:
+                continue
+        return conditions
+
+    def _replayed(self, model: Model) -> Counterexample | None:
+        """Floating point, undocumented choices and summaries that lost something leave a model short: try round it."""
+        subject, scenario = self.subject, self.scenario
+        values: Values = {name: model[function] for name, function in scenario.unknowns.items() if function in model}
+        for seed in range(_RANDOM_TRIES + 1):
+            try:
+                given = Input(subject, scenario.bounds, *self._varied(values, seed))
+            except Illegal:
+                if seed == 0:
+                    raise
+                continue
+            try:
+                case = given.case(**_surroundings(model, given, seed))
+                outcome = given.execute(case)
+                for other in () if outcome.fault else _other_choices(case, outcome.run.consulted, model):
+                    if (outcome := given.execute(other)).fault:
+                        break
+            except Undecided:
+                return None
+            if outcome.fault:
+                return given.counterexample(outcome)
+            if not outcome.run.finished:
+                return None
+        return None
+
+    def _varied(self, values: Values, seed: int) -> tuple[Any, ...]:
+        """Values and a filler. Later tries fill data at random, and then also replace the model's floats."""
+        if seed == 0:
+            return (values,)
+        fields = {name: getattr(field, "inner", field) for name, field in self.scenario.spec.parameters.items()}
+        floats = {name: kind for name, field in fields.items() if (kind := field.type) and kind.kind == "float"}  # type: ignore[union-attr]
+
+        def filler(function: Function, arguments: tuple[int, ...]) -> int:
+            random = Random(f"{seed} {function.name} {arguments}")
+            if function.name in floats:
+                return floats[function.name].format.encode(random.randrange(-64, 64) / 8)
+            return random.randint(function.low, function.high) if function.name in fields else nearest_zero(function)
+
+        return {name: table for name, table in values.items() if seed == 1 or name not in floats}, filler
+
+
+def _surroundings(model: Model, given: Input, seed: int) -> dict[str, Any]:
+    """What the model says of registers, and of bytes beyond the buffers."""
+    registers: dict[int, dict[int, int]] = {}
+    stray: dict[int, int] = {}
+    buffers: dict[str, Buffer] = {buffer.name: buffer for buffer in given.scenario.buffers}
+    for function, table in model.items():
+        owner = function.owner
+        if isinstance(owner, Register):
+            registers.setdefault(owner.context, {}).setdefault(owner.slot, table[()])
+        elif isinstance(owner, Outside) and (buffer := buffers.get(owner.buffer.name)):
+            for (_, row, index), cell in table.items():
+                address = buffer.base(row) + index * buffer.unit if row in rows_of(buffer) else None
+                if isinstance(address, int) and 0 <= address <= given.subject.target.memory_end - buffer.unit:
+                    stray.update(enumerate(cell.to_bytes(buffer.unit, "little"), address))
+    background = (0xA5, 0x00, 0xFF, 0x5A, 0x01)[seed]
+    return {"registers": registers, "stray_bytes": stray if seed < 2 else {}, "background": background}
+
+
+def _other_choices(case: Case, consulted: dict[str, tuple[str, ...]], model: Model) -> Iterator[Case]:
+    """The same case, with one undocumented fact settled another way."""
+    for fact, guesses in consulted.items():
+        found = [value for function, table in model.items() if function.name == fact for value in table.values()]
+        for choice in dict.fromkeys([*guesses[1:], *found[:3], *[0xFFFFFFFF] * (fact in UNDOCUMENTED and bool(found))]):
+            yield replace(case, choices={fact: choice})

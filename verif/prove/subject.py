@@ -1,0 +1,75 @@
+"""The code that a spec is about: where it is, and its assembled form."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import verif.specs
+from verif.asm.program import Program
+from verif.errors import InputError
+from verif.models import toolchain
+from verif.models.registers import NAMES
+from verif.models.target import TARGETS
+from verif.result import Bounds, Options
+from verif.spec import Spec
+
+BUNDLED = os.path.join(verif.specs.__path__[0], "codelets")
+
+
+class Subject:
+    def __init__(self, spec: Spec, options: Options) -> None:
+        self.spec, self.options, self.target = spec, options, TARGETS[options.target]
+        self.bundled = options.root is None and spec.bundled is not None
+        self.path = (self.bundled and spec.bundled) or spec.source
+        self.root = BUNDLED if self.bundled else options.root or os.curdir
+        self.file = os.path.join(self.root, self.path)
+        self.bounds: Bounds = {name: options.bounds.get(name, bound[:2]) for name, bound in spec.bounds.items()}
+        self.entry_symbol = "fragment" if spec.entry == "fragment" else spec.symbol
+        self.program: Program
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For the toolchain."""
+        if not os.path.isfile(self.file):
+            hint = "; it has no bundled codelet, so give --root" if self.options.root is None else ""
+            raise InputError(f"there is no file {self.file}{hint}")
+        options = self.options
+        return {"target": self.target, "root": self.root, "includes": options.includes, "defines": options.defines}
+
+    @property
+    def build(self) -> dict[str, Any]:
+        """How a saved counterexample can assemble the same code from another tree."""
+        spec = self.spec
+        parts = {"includes": self.options.includes, "defines": self.options.defines}
+        if not self.bundled:
+            parts |= {"link": spec.file.link, "prelude": spec.file.prelude}
+        build: dict[str, Any] = {key: list(value) for key, value in parts.items() if value}
+        if spec.entry == "fragment":
+            immediates = [name for name, field in spec.parameters.items() if getattr(field, "role", "") == "immediate"]
+            build |= {"fragment": spec.symbol, "parameters": immediates}
+        return build
+
+    def assemble(self) -> Subject:
+        build = self.build
+        if self.spec.entry == "fragment":
+            self.program = toolchain.assemble_fragment(
+                self.file, self.spec.symbol, parameters=build["parameters"], prelude=build.get("prelude", ()),
+                **self.settings,
+            )  # fmt: skip
+            return self
+        link = [os.path.join(self.root, other) for other in build.get("link", ())]
+        self.program = toolchain.assemble(self.file, link=link, **self.settings)
+        if self.program.symbols.get(self.spec.symbol) not in self.program.code:
+            from difflib import get_close_matches
+
+            near = get_close_matches(self.spec.symbol, self.program.symbols, 1, 0.8)
+            hint = f"; did you mean {near[0]}?" if near else ""
+            raise InputError(f"{self.file} has no code at a symbol {self.spec.symbol}{hint}")
+        return self
+
+    def slot(self, register: str) -> int:
+        name = register.removeprefix("$")
+        if name not in (*NAMES[:12], *NAMES[16:24]):
+            raise InputError(f"{register!r} is not one of m0-m11 and a0-a7", self.spec.location)
+        return NAMES.index(name)
