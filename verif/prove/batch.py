@@ -33,7 +33,7 @@ def proof_task(job: Job) -> Task:
         from verif.prove.prover import prove
 
         result = job.apply(prove)
-        sources = {os.path.join(os.getcwd(), job.root, path): digest for path, digest in result.files.items()}
+        sources = {os.path.join(os.getcwd(), path): digest for path, digest in result.files.items()}
         result.extra = {**result.extra, INPUTS: sources | (job.origin.files if job.origin else {})}
         return result
 
