@@ -1,6 +1,6 @@
 """Other names for things: pseudo-instructions, named registers and CSRs."""
 
-from verif.asm.forms import Matched, Updated
+from verif.asm.forms import Matched
 from verif.asm.program import Reg
 from verif.asm.syntax import Expansion, Pseudo
 from verif.errors import InputError
@@ -67,13 +67,6 @@ def _load_with_a_zero(d: Reg, base: Reg, delta: Reg, offset: Matched) -> Expansi
     return [("ld32", d, base, _M_ZERO, offset)]
 
 
-def _store_with_two_selectors(x: Reg, pair: Reg, strides: Reg, selectors: Matched) -> Expansion:
-    """Two stride selectors, as `ldst64pace` has. Where they agree it does not matter which one counts."""
-    if not isinstance(selectors, int) or selectors >> 2 != selectors & 3:
-        raise InputError("st64pace has one stride selector, 0..3")
-    return [("st64pace", x, Updated(pair, "+="), strides, selectors & 3)]
-
-
 PSEUDOS: dict[str, list[Pseudo]] = {
     "nop": [Pseudo("", lambda: [("setzi", _M_SINK, 0)])],
     "fnop": [Pseudo("", lambda: [("setzi", _A_SINK, 0)])],
@@ -95,7 +88,6 @@ PSEUDOS: dict[str, list[Pseudo]] = {
     "get": _renamed("a, z8", "uget"),
     "put": _renamed("z8, a", "uput"),
     "ld32": [Pseudo("m|a, m, a, z12", _load_with_a_zero)],
-    "st64pace": [Pseudo("a2, m2+=, m, z4", _store_with_two_selectors)],
     "subs": _renamed("m, s16, m", "sub"),
     "subz": _renamed("m, z16, m", "sub"),
     **{

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
 
+from verif.asm.link import SymbolTable
 from verif.asm.link import link as link_units
 from verif.asm.macros import Expander
 from verif.asm.preprocess import Preprocessor
@@ -123,8 +124,10 @@ def constants(
 
 
 def entry_symbols(program: Program) -> list[str]:
-    """The vertex entry points that a program defines, sorted."""
-    return sorted(name for name in program.symbols if name.startswith(ENTRY_PREFIX))
+    """The vertex entry points of a program, sorted: its global `__runCodelet_` labels of code."""
+    symbols = program.symbols
+    names = symbols.exported if isinstance(symbols, SymbolTable) else symbols
+    return sorted(name for name in names if name.startswith(ENTRY_PREFIX) and symbols.get(name) in program.code)
 
 
 def top_level_sources(root: Path) -> list[str]:

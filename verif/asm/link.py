@@ -14,6 +14,12 @@ from verif.errors import InputError, Location
 _UNDEFINED_SPACING = 8
 
 
+class SymbolTable(dict[str, int]):
+    """Addresses by name. `exported` holds the names that `.globl` makes global."""
+
+    exported: frozenset[str] = frozenset()
+
+
 def link(units: Sequence[Unit], start: int, files: dict[str, str]) -> Program:
     """Lay out data and then code from `start`. Of symbols with one name, the global one is listed, else the first."""
     linker = _Linker(units, start)
@@ -54,9 +60,10 @@ class _Linker:
             raise InputError(f"the program does not fit below the address {IMAGE_BYTES:#x}", location)
         return address
 
-    def symbols(self) -> dict[str, int]:
+    def symbols(self) -> SymbolTable:
         """The address of each label, and of each name that `.equ` gave to one."""
-        table: dict[str, int] = {}
+        table = SymbolTable()
+        table.exported = frozenset(self._exporters)
         for unit in self._units:
             for name, place in unit.symbols.places.items():
                 value = unit.symbols.values[name]

@@ -27,7 +27,7 @@ class Pcpp(Preprocessor):  # type: ignore[misc]
         self.macros.clear()
         self._table = table
         self._known: dict[str, Define | None] = {}
-        self._depth = 0
+        self._active: list[list[str]] = [[]]  # at each level of expansion, the macros that are not expanded again
 
     def expand(self, text: str) -> str:
         try:
@@ -76,14 +76,14 @@ class Pcpp(Preprocessor):  # type: ignore[misc]
 
     def expand_macros(self, tokens: list[Any], expanding_from: list[str] | None = None) -> Any:
         """As pcpp does, within the limits, after teaching it the macros that `tokens` name."""
-        if self._depth >= NESTING:
+        if len(self._active) > NESTING:
             raise too_deep("macros are")
         for token in tokens:
             if token.type == "CPP_ID":
                 self._learn(token.value)
-        self._depth += 1
-        expanded = super().expand_macros(tokens, expanding_from or [])
-        self._depth -= 1
+        self._active.append(expanding_from or self._active[-1])  # pcpp passes none for a call's arguments.
+        expanded = super().expand_macros(tokens, self._active[-1])
+        self._active.pop()
         self._budget.spend(1 + sum(1 + len(token.value) // _CHARACTERS_A_TOKEN for token in expanded))
         return expanded
 
