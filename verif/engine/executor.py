@@ -227,9 +227,7 @@ class Executor:
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
             states = [state for state in states if state not in forked or self.session.possible(state.facts)]
             number, open_passes = number + 1, open_passes + bool(forked)
-        return (
-            exits if number == 1 and len(self.session.scopes) == 0 else {k: self._merged(s) for k, s in exits.items()}
-        )
+        return exits if number == 1 else {k: self._merged(s) for k, s in exits.items()}
 
 
 def _join(pending: Exits, more: Exits) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from math import gcd
 from typing import NamedTuple
 
 from verif.asm.program import Instruction, OpenImmediate, Operand, Reg
@@ -11,7 +12,8 @@ from verif.engine.state import Key, Later, State
 from verif.errors import Location, Undecided
 from verif.models.instructions import INSTRUCTIONS, may_run
 from verif.models.registers import NAMES, READ_ONLY, SINKS, UNDEFINED, ZERO
-from verif.terms import Facts, Function, Value, concat, eq, lanes, not_, within
+from verif.terms import Facts, Function, Term, Value, concat, eq, lanes, linear, not_, substitute, within
+from verif.terms.core import DIV, EQ, GE, ITE, MOD, NOT
 
 WORD = 1 << 32
 _MOST_CASES = 64  # that `enumerate` follows one by one
@@ -115,6 +117,9 @@ class Processor:
 
     def decide(self, condition: Value) -> bool:
         condition = self.facts.simplify(condition)
+        if not isinstance(condition, int) and (below := _bits_below(condition)) is not None:
+            self.enumerate(below)  # so that what is known of a size or an address is always its lowest bits
+            condition = self.facts.simplify(condition)
         if isinstance(condition, int):
             return bool(condition)
         if self._decided == len(self._script):
@@ -150,7 +155,11 @@ class Processor:
         low, high = self.facts.span(value)
         if isinstance(value, int) or high - low > _MOST_CASES:
             return value
-        for guess in range(low, high):
+        for part in linear(value)[0]:
+            if part.op == ITE:
+                return self.enumerate(substitute(value, {part: part.args[1 if self.decide(part.args[0]) else 2]}))
+        step = gcd(*linear(value)[0].values())
+        for guess in range(low, high, step):
             if self.decide(eq(value, guess)):
                 return guess
         return high
@@ -188,3 +197,15 @@ class Processor:
 
     def sync(self) -> None:
         self._transfer = Transfer("sync")
+
+
+def _bits_below(condition: Term) -> Value | None:
+    """If a condition tests a few low bits of a number but not the lowest, those that it leaves out."""
+    test = condition.args[0] if condition.op == NOT else condition
+    for part in linear(test.args[0])[0] if test.op in (GE, EQ) else ():
+        if part.op == MOD and isinstance(part.args[1], int):
+            for inner in linear(part.args[0])[0]:
+                if inner.op == DIV and isinstance(inner.args[1], int) and 16 % (inner.args[1] * part.args[1]) == 0:
+                    below: Value = inner.args[0] % inner.args[1]
+                    return below
+    return None

@@ -12,6 +12,7 @@ from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.target import Target
 from verif.terms import Facts, Function, Term, Value, expand, not_
+from verif.terms.periodic import holds_for_every_remainder
 
 Stale = Callable[[Buffer, Value, Value], Value]  # whether a cell may have been written behind a reader's back
 
@@ -66,7 +67,7 @@ class Session:
     def holds(self, facts: Facts, condition: Value) -> bool:
         """True only if the condition holds on this path."""
         condition = facts.simplify(condition)
-        return condition == 1 or not self.possible(facts, not_(condition))
+        return condition == 1 or holds_for_every_remainder(condition) or not self.possible(facts, not_(condition))
 
     def require(self, facts: Facts, condition: Value, message: str, location: Location | None) -> bool:
         """Make `condition` an obligation of this path. Returns whether it is proved already."""

@@ -14,7 +14,7 @@ from verif.engine.processor import WORD
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.sketch import Guess
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import Access, Write, any_covers
+from verif.engine.writes import Access, Passes, Path, Write, any_covers
 from verif.terms import Facts, Function, Term, Value, define, eq, expand, ite, lt, or_, substitute, var, within
 
 Exits = dict[Hashable, list[State]]  # by where they go
@@ -76,7 +76,7 @@ class Summary:
                 raise NoSummary
             if not all(session.holds(state.facts, eq(counter + 1, self.total)) for state in leaving):
                 raise NoSummary
-        writes = self._repeated(all_writes(again + leaving)[len(entry.writes) :])
+        writes = self._repeated(again + leaving)
         lossy = self._define_carried(guesses, again, used) | self._depends_on_earlier_stores(writes)
         if lossy and (self.most <= _FEW_PASSES or session.summaries == "exact"):
             raise NoSummary
@@ -99,11 +99,13 @@ class Summary:
                 wrong[key] = None
         return list(wrong)
 
-    def _repeated(self, body: tuple[Write, ...]) -> list[Write]:
+    def _repeated(self, ends: list[State]) -> list[Write]:
         """The body's writes in every pass. No cell may be written by two passes, so that their order does not matter."""
-        writes = []
-        for write in body:
-            if (repeated := write.repeated(self.counter, self.total)) is None:
+        before, writes = len(self.entry.writes), []
+        paths = tuple(Path(end.facts, end.writes[before:]) for end in ends)
+        passes = Passes(self.counter, self.total, self.entry.facts, paths)
+        for write in all_writes(ends)[before:]:
+            if (repeated := write.repeated(passes)) is None:
                 raise NoSummary
             writes.append(repeated)
         if any(self._written_earlier(writes, w.buffer, w.row, w.index, len(w.values), w.facts) for w in writes):

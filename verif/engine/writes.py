@@ -13,11 +13,24 @@ from verif.terms import Facts, Term, Value, and_, eq, ite, linear, lt, or_, sele
 _serials = count()
 
 
+class Path(NamedTuple):
+    facts: Facts
+    writes: tuple[Write, ...]
+
+
 class Passes(NamedTuple):
-    """A loop round a write: for `index` in 0..count-1, the write's row, or else its first cell, is start + stride * index."""
+    """A summarised loop: `counter` goes from 0 to below `total`, and each pass takes one of `paths`."""
 
     counter: Term
     total: Value
+    entry: Facts
+    paths: tuple[Path, ...]
+
+
+class Repeat(NamedTuple):
+    """A loop round a write, whose row, or else whose first cell, is `start + stride * counter`."""
+
+    passes: Passes
     by_row: bool
     start: Value
     stride: int
@@ -36,13 +49,14 @@ class Write:
         values: tuple[Value, ...],
         facts: Facts,
         location: Location,
-        loops: tuple[Passes, ...] = (),
+        loops: tuple[Repeat, ...] = (),
     ) -> None:
         self.buffer, self.row, self.index, self.values = buffer, row, index, values
         self.facts, self.location, self.loops, self.serial = facts, location, loops, next(_serials)
 
-    def repeated(self, counter: Term, total: Value) -> Write | None:
+    def repeated(self, passes: Passes) -> Write | None:
         """This write in every pass of a loop, or None if a cell does not tell which pass writes it."""
+        counter = passes.counter
         by_row = mentions(self.row, counter)
         place = self.row if by_row else self.index
         stride = linear(place)[0].get(counter, 0)
@@ -53,7 +67,7 @@ class Write:
             invertible = abs(stride) >= len(self.values) and not self.loops
         if not invertible or mentions(start, counter):
             return None
-        loops = (Passes(counter, total, by_row, start, stride), *self.loops)
+        loops = (Repeat(passes, by_row, start, stride), *self.loops)
         return Write(self.buffer, self.row, self.index, self.values, self.facts, self.location, loops)
 
     def _find(self, row: Value, index: Value, before: Value | None) -> tuple[Value, Value, dict[Value, Value]]:
@@ -68,8 +82,8 @@ class Write:
             number = distance // step
             if before is not None and not passes:
                 conditions.append(lt(number, before))
-            passes[loop.counter] = number
-            conditions.append(within(number, 0, substitute(loop.total, passes)))
+            passes[loop.passes.counter] = number
+            conditions.append(within(number, 0, substitute(loop.passes.total, passes)))
             if not loop.by_row:
                 position = distance % step if loop.stride > 0 else step - 1 - distance % step
         if position is None:

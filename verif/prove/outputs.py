@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes
-from verif.engine.writes import Write, any_covers, content_after
+from verif.engine.writes import Path, Repeat, Write, any_covers, content_after
 from verif.spec.storage import Storage
 from verif.terms import Facts, Term, Value, and_, expand, ge, implies, le, not_, or_, span, var, within
 from verif.terms.core import AND
@@ -20,17 +20,13 @@ def check_output(session: Session, facts: Facts, storage: Storage, ends: Sequenc
     buffer = storage.buffer
     writes = [write for write in all_writes(ends) if write.buffer is buffer]
     row = 0 if buffer.rows is None else storage.generic[0] if storage.generic else var("row", 0, span(buffer.rows)[1])
-    facts = facts.given(within(row, 0, storage.rows))
     message = f"{buffer.name} may differ from the spec"
     if len(storage.assigned) <= _FEW_ASSIGNMENTS and all(_is_right(session, storage, write) for write in writes):
-        if buffer.rows is None and all(_tile(end, storage) for end in ends):
-            return
-        cell = var("cell", 0, max(span(buffer.length(row))[1] - 1, 1))
-        fine = or_(any_covers(writes, buffer, row, cell), storage.accepts(row, cell, buffer.content(row, cell)))
-        session.require(facts.given(within(cell, 0, buffer.length(row))), fine, message, None)
+        for end in ends:
+            _check_unwritten(session, Path(end.facts, end.writes), storage, row)
         return
     for cell, inside in _cells(storage, row):
-        here = facts.given(inside)
+        here = facts.given(and_(within(row, 0, storage.rows), inside))
         if not here.impossible:
             fine = storage.accepts(row, cell, content_after(writes, buffer, row, cell))
             session.require(here, expand(fine), message, None)
@@ -69,24 +65,48 @@ def _conjuncts(condition: Value) -> set[Value]:
     return set(condition.args) if isinstance(condition, Term) and condition.op == AND else {condition} - {1}
 
 
-def _tile(end: State, storage: Storage) -> bool:
-    """Whether the writes that surely happen on a path plainly join up to cover the whole buffer."""
-    facts, known = end.facts, _conjuncts(end.facts.guard)
+def _check_unwritten(session: Session, path: Path, storage: Storage, row: Value) -> None:
+    """On a path, each cell of a row is written or may stay as it is. A loop over all rows is taken path by path."""
+    buffer, facts = storage.buffer, path.facts
+    writes = [write for write in path.writes if write.buffer is buffer]
+    known = _conjuncts(facts.guard)
+    for loop in {write.loops[0]: None for write in writes if write.loops and write.loops[0].by_row}:
+        passes, first = loop.passes, _lowest(loop, 1)
+        every_row = and_(le(first, 0), ge(first + passes.total, storage.rows))
+        if abs(loop.stride) == 1 and _conjuncts(passes.entry.guard) <= known and session.holds(facts, every_row):
+            if all(write.loops and write.loops[0] == loop for write in writes):
+                for inner in passes.paths:
+                    _check_unwritten(session, inner, storage, loop.start + loop.stride * passes.counter)
+                return
+    if not _join_up(facts, [write for write in writes if write.row == row], buffer.length(row)):
+        cell = var("cell", 0, max(span(buffer.length(row))[1] - 1, 1))
+        fine = or_(any_covers(writes, buffer, row, cell), storage.accepts(row, cell, buffer.content(row, cell)))
+        here = facts.given(and_(within(row, 0, storage.rows), within(cell, 0, buffer.length(row))))
+        session.require(here, expand(fine), f"{buffer.name} may differ from the spec", None)
+
+
+def _lowest(loop: Repeat, width: int) -> Value:
+    return loop.start if loop.stride > 0 else loop.start - width * (loop.passes.total - 1)
+
+
+def _join_up(facts: Facts, writes: Sequence[Write], length: Value) -> bool:
+    """Whether the writes that surely happen on a path plainly join up to cover a whole row."""
+    known = _conjuncts(facts.guard)
     pieces = []
-    for write in end.writes:
+    for write in writes:
         start, width, needs = write.index, len(write.values), _conjuncts(write.facts.guard) - known
         stop = start + width
         if write.loops:
             loop = write.loops[0]
-            needs -= _conjuncts(within(loop.counter, 0, loop.total))
-            if abs(loop.stride) != width:
+            needs -= _conjuncts(within(loop.passes.counter, 0, loop.passes.total))
+            if loop.by_row or abs(loop.stride) != width:
                 continue
-            start = loop.start if loop.stride > 0 else loop.start - width * (loop.total - 1)
-            stop = start + width * loop.total
-        if write.buffer is storage.buffer and not needs:
+            start = _lowest(loop, width)
+            stop = start + width * loop.passes.total
+        if not needs:
             pieces.append((start, stop))
     covered: Value = 0
     while piece := next((piece for piece in pieces if facts.simplify(le(piece[0], covered)) == 1), None):
         pieces.remove(piece)
         covered = piece[1]
-    return facts.simplify(ge(covered, storage.buffer.length(0))) == 1
+    return facts.simplify(ge(covered, length)) == 1

@@ -203,10 +203,11 @@ class Scenario(Run):
         """How many elements a vector has, or one row of a vector of vectors."""
         place = () if row is None else (row,)
         if field.like is not None:
-            other = self._argument(field.like)
-            other = other.flat if isinstance(other, Matrix) else other
-            found: Value = other.at(row).count if isinstance(other, Rows) and row is not None else other.size._value
-            return found
+            self._argument(field.like)
+            other = self.storages.get(field.like)
+            if other is None or (other.buffer.rows is not None and row is None):
+                raise InputError(f"`{name}` cannot be like `{field.like}`, which is not a vector of the same depth")
+            return other.buffer.length(0 if row is None else row) // other.cells
         if field.size == ANY:
             most = (self.target.memory_end - self.target.memory_start) // field.type.size
             return self.unknown(f"{name} size", 0, min(most, field.layout.most or most))(*place)

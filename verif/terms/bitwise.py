@@ -103,6 +103,9 @@ def combine(op: str, x: Value, y: Value) -> Value:
         return _with_constant(op, x, y)
     if x is y:
         return 0 if op == BIT_XOR else x
+    if op == BIT_AND and (x.low < 0) != (y.low < 0):
+        size = 1 << (x if y.low < 0 else y).high.bit_length()
+        return combine(op, x % size, y % size)
     if x.low < 0 or y.low < 0:
         width = max(-x.low, -y.low, x.high, y.high).bit_length()
         sign = combine(op, logic.lt(x, 0), logic.lt(y, 0))

@@ -105,6 +105,9 @@ def _divide(x: Term, d: int) -> Value:
         whole, rest = _split(parts, constant, d)
         if whole != 0:
             return whole + divide(rest, d)
+        low, high = arithmetic.extent({part: factor % d for part, factor in parts.items()}, constant)
+        if low // d == high // d:  # a lane that is repeated, as in 0x01010101 * x
+            return arithmetic.total({part: factor // d for part, factor in parts.items()}, low // d)
         if (lane := _lane_boundary(parts, constant, d)) is not None:
             return divide(lane[1], d // lane[0])
         if x.factors[0] < 0:  # one sign for both (5 - a) // 4 and (a - 2) // 4

@@ -122,7 +122,9 @@ class Facts:
             newest = max(parts, key=_age)
             self._rows[newest] = ((parts, constant), *self._rows.get(newest, ())[:5])
         slack = self._extent(parts, constant)[1]
-        self.impossible |= slack < 0
+        if slack < 0:
+            self.impossible = True
+            return
         for part, factor, (low, high) in [(part, factor, self.span(part)) for part, factor in parts.items()]:
             reach = slack // abs(factor)
             if reach < high - low:
@@ -137,6 +139,7 @@ class Facts:
             self._ranges[term] = (low, high)
             self._simple.clear()
             self._spans.clear()
+            self.impossible |= self.span(term)[0] > self.span(term)[1]
             if low == high and term.op == MOD and _tracked(term.args[1]):
                 self._waiting += ((term.args[0], term.args[1], low),)
 
@@ -178,8 +181,10 @@ class Facts:
         unit = gcd(factor, modulus)
         modulus //= unit
         remainder = (remainder - constant) // unit * pow(factor // unit, -1, modulus) % modulus
-        self._residues[part] = (modulus, remainder)
+        self._residues[part] = max((modulus, remainder), self._residues.get(part, (1, 0)))
         self._simple.clear()
+        self._spans.clear()
+        self.impossible |= self.span(part)[0] > self.span(part)[1]
         if part.op == DIV and _tracked(d := part.args[1]) and _tracked(d * modulus):
             known, residue = self._low_bits(part.args[0])
             return known >= d and self._learn_residue(part.args[0], d * modulus, remainder * d + residue % d)
@@ -213,8 +218,11 @@ class Facts:
         found = self._spans.get(value)
         if found is None:
             low, high = self._derived_span(value)
-            known = self._ranges.get(value)
-            found = self._spans[value] = (max(low, known[0]), min(high, known[1])) if known else (low, high)
+            if known := self._ranges.get(value):
+                low, high = max(low, known[0]), min(high, known[1])
+            if residue := self._residues.get(value):
+                low, high = low + (residue[1] - low) % residue[0], high - (high - residue[1]) % residue[0]
+            found = self._spans[value] = (low, high)
         return found
 
     def _derived_span(self, term: Term) -> tuple[int, int]:
@@ -227,7 +235,7 @@ class Facts:
         if op == ITE:
             test = self._settled(args[0])
             arms = [self.span(arm) for arm, taken in ((args[1], 1), (args[2], 0)) if test in (None, taken)]
-            return min(arms)[0], max(arm[1] for arm in arms)
+            return max(min(arms)[0], term.low), min(max(arm[1] for arm in arms), term.high)
         if op not in CONDITIONS:
             return term.low, term.high
         if op in (AND, OR):
@@ -276,8 +284,12 @@ class Facts:
     def _bounding(self, part: Term, below: bool) -> list[Row]:
         rows = [row for row in self._rows.get(part, ()) if (row[0][part] > 0) == below]
         if part.op == DIV and isinstance(d := part.args[1], int):
+            known, residue = self._low_bits(part.args[0])
+            least = residue % (unit := gcd(known, d))  # of the remainder
             parts = {part: d if below else -d}
-            rows.append((parts, accumulate(parts, part.args[0], -1 if below else 1) + (d - 1) * below))
+            rows.append(
+                (parts, accumulate(parts, part.args[0], -1 if below else 1) + (d - unit + least if below else -least))
+            )
         return rows
 
     def simplify(self, value: Value) -> Value:
@@ -320,6 +332,12 @@ class Facts:
         if op == EQ:
             x = args[0]
             return 0 if self._low_bits(x)[1] or self._follows(x - 1) or self._follows(-1 - x) else term
+        if op == ITE and args[0].op == GE:  # as in a minimum, the arms may agree where the test changes
+            gap, x, y = args[0].args[0], args[1], args[2]
+            if x - y in (gap + 1, -1 - gap) and self._follows(gap + 1):
+                return self.simplify(x)
+            if x - y in (gap, -gap) and self._follows(-gap):
+                return self.simplify(y)
         if op == MOD and isinstance(args[1], int):
             return self._remainder(term, *args)
         if op == DIV and self._residues and _tracked(d := args[1]) and args[0].op == SUM and args[0].constant:

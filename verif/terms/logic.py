@@ -178,8 +178,19 @@ def ite(condition: Value, x: Value, y: Value) -> Value:
     return _choice(test, x, y)
 
 
+def _reach(x: Value, y: Value, factor: int) -> tuple[int, int]:
+    """The range of `x + factor * y`."""
+    parts, constant = arithmetic.linear(x)
+    constant += arithmetic.accumulate(parts, y, factor)
+    return arithmetic.extent(parts, constant)
+
+
 def _choice(test: Term, x: Value, y: Value) -> Value:
     (x_low, x_high), (y_low, y_high) = span(x), span(y)
+    if test.op == GE:  # the test may bound the arms, as in a minimum
+        gap = test.args[0]
+        x_low, x_high = max(x_low, _reach(x, gap, -1)[0]), min(x_high, _reach(x, gap, 1)[1])
+        y_low, y_high = max(y_low, _reach(y, gap, 1)[0] + 1), min(y_high, _reach(y, gap, -1)[1] - 1)
     return x if x == y else intern(ITE, (test, x, y), min(x_low, y_low), max(x_high, y_high))
 
 
@@ -194,8 +205,8 @@ def select(values: Sequence[Value], index: Value) -> Value:
 
 
 def minimum(x: Value, y: Value) -> Value:
-    return ite(le(x, y), x, y)
+    return y if ge(x, y) == 1 else ite(le(x, y), x, y)
 
 
 def maximum(x: Value, y: Value) -> Value:
-    return ite(le(x, y), y, x)
+    return x if ge(x, y) == 1 else ite(le(x, y), y, x)
