@@ -107,9 +107,9 @@ class Facts:
             self._not_negative(args[0])
             self._not_negative(-args[0])
         elif op == EQ:
-            low, high = self.span(args[0])
-            if 0 in (low, high):
-                self._not_negative((args[0] if low == 0 else -args[0]) - 1)
+            for side in (args[0], -args[0]):
+                if self._follows(side):
+                    self._not_negative(side - 1)
         elif (op == AND) == holds:
             for arg in args:
                 self._learn(arg, holds)
