@@ -94,7 +94,15 @@ def test_every_report_is_written(project, verif):
     assert verif("prove", *(word for name in FORMATS for word in (f"--{name}", f"new/{name}"))).status == 1
     assert all("one" in Path("new", name).read_text() for name in FORMATS)
     [finding] = json.loads(Path("new/sarif").read_text())["runs"][0]["results"]
-    assert finding["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].endswith("one.S")
+    assert finding["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "src/one.S"
+
+
+def test_a_counterexample_does_not_depend_on_where_the_root_is(project, prove):
+    project.spoil("one")
+    relative = prove("one", "--out", "a").results["one"]
+    prove("one", "--out", "b", "--root", project.folder / "src")
+    assert relative["counterexample"]["location"]["path"] == relative["source"]["path"] == "one.S"
+    assert Path("a/one.json").read_text() == Path("b/one.json").read_text()
 
 
 def test_results_do_not_depend_on_the_number_of_jobs(project, verif):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING
 
 from verif.config import Settings
+from verif.prove.paths import rooted
 from verif.prove.plan import Job
 from verif.prove.pool import Pool, Progress, outcomes
 from verif.prove.worker import Task
@@ -25,19 +25,23 @@ INPUTS = "inputs"  # in `Result.extra`, only on the way from a worker: the SHA-2
 
 def perform(action: Action, jobs: Sequence[Job], settings: Settings, progress: Progress | None = None) -> Results:
     """The result of `action` for each job, in order, within the limits of time and memory. Nothing is cached."""
-    return outcomes([Task(functools.partial(job.apply, action), job.blank()) for job in jobs], settings, progress)
+    return outcomes([_task(action, job) for job in jobs], settings, progress)
+
+
+def _task(action: Action, job: Job) -> Task:
+    return Task(lambda: rooted(job.apply(action), job.root), job.blank())
 
 
 def proof_task(job: Job) -> Task:
-    def run() -> Result:
+    def proof(spec: Spec, options: Options) -> Result:
         from verif.prove.prover import prove
 
-        result = job.apply(prove)
+        result = prove(spec, options)
         sources = {os.path.join(os.getcwd(), path): digest for path, digest in result.files.items()}
-        result.extra = {**result.extra, INPUTS: sources | (job.origin.files if job.origin else {})}
+        result.extra[INPUTS] = sources | (job.origin.inputs() if job.origin else {})
         return result
 
-    return Task(run, job.blank())
+    return _task(proof, job)
 
 
 class Proofs:

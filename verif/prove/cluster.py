@@ -87,7 +87,7 @@ def _pack(jobs: Sequence[Job], settings: Settings) -> bytes:
     paths = {path for folder in folders for path in files.walk(folder) if path.endswith(SOURCES)}
     paths |= {path for folder in settings.specs for path in files.walk(folder) if path.endswith(".py")}
     paths |= {os.path.join(job.root, job.path) for job in jobs if not job.bundled}
-    paths |= {*settings.specs, *(path for job in jobs if job.origin for path in job.origin.files)}
+    paths |= {*settings.specs, *(path for job in jobs if job.origin for path in job.origin.inputs())}
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as packed:
         for path in sorted({os.path.abspath(path) for path in (os.curdir, *folders, *paths)}):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from verif.config import Settings, suggestion
 from verif.errors import InputError
 from verif.prove.catalog import BUILT_IN, Catalog, built_in
+from verif.prove.paths import rooted
 from verif.result import Bounds, Options, Result
 
 if TYPE_CHECKING:
@@ -61,11 +62,14 @@ class Plan(NamedTuple):
     jobs: list[Job]
     skipped: int  # specs left out for want of a source file
     catalog: Catalog
+    tree: str
 
     def broken(self) -> list[Result]:
         """An error for each spec file that could not be run: it may have held a selected spec."""
-        errors = self.catalog.broken.items()
-        return [Result(path, "error", "", path, message=each.message, location=each.location) for path, each in errors]
+        return [
+            rooted(Result(path, "error", "", path, message=error.message, location=error.location), self.tree)
+            for path, error in self.catalog.broken.items()
+        ]
 
     def complete(self) -> list[Job]:
         """The jobs, for a command that cannot go on beside a broken spec file."""
@@ -100,7 +104,7 @@ def plan(settings: Settings, patterns: Sequence[str] = (), listing: bool = False
         place = f"under {settings.root}" if settings.root else "here; give --root"
         raise InputError(f"none of the {len(jobs)} selected specs has its source file {place}")
     shard, shards = settings.shard
-    return Plan(present[shard - 1 :: shards], len(jobs) - len(present), catalog)
+    return Plan(present[shard - 1 :: shards], len(jobs) - len(present), catalog, settings.tree)
 
 
 def _all(catalog: Catalog, settings: Settings, listing: bool) -> list[Spec]:

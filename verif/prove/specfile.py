@@ -55,6 +55,7 @@ class SpecFile:
                 loader.exec_module(module)
         except (Exception, SystemExit) as error:
             raise _located(error, path) from None
+        self.inputs()  # Hash those modules now, while they are as they were imported.
 
     @contextlib.contextmanager
     def active(self) -> Iterator[None]:
@@ -67,7 +68,10 @@ class SpecFile:
         finally:
             sys.meta_path.remove(self)
             self._modules = {name: sys.modules.pop(name, None) for name in self._modules}
-            self.files = _other_local_modules() | self.files
+
+    def inputs(self) -> dict[str, str]:
+        """`files`, and the modules that may be helpers from elsewhere."""
+        return _other_local_modules() | self.files
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         """The import system's hook."""
