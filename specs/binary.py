@@ -25,7 +25,7 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         symbol = codelet(f"popops::{cls}", operation("Binary", op), T)
         return vertex(symbol, popops("binaryOps2D.S"), name=f"{name}_{op}_{T}", bounds=bounds)
 
-    @declare("BinaryOp2D", "binary_2d", T, T)
+    @declare("BinaryOp2D", "binary_2d", T, T, T)
     def binary(
         in1: Rows = Nested(Input(T, like="out", align=8), OnePtr),
         in2: Rows = Nested(Input(T, like="out", align=8), OnePtr),
@@ -63,7 +63,7 @@ def one_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         symbol = codelet(f"popops::{cls}", operation("Binary", op), T)
         return vertex(symbol, popops("binaryOps1D.S"), name=f"{name}_{op}_{T}", bounds=bounds, entry="multi")
 
-    @declare("BinaryOp1D", "binary_1d", T, T)
+    @declare("BinaryOp1D", "binary_1d", T, T, T)
     def binary(
         in1: Array = Input(T, like="out", align=8),
         in2: Array = Input(T, like="out", align=8),
