@@ -55,6 +55,4 @@ def replay(counterexample: Counterexample | Path, root: Path | None = None, **se
         if isinstance(counterexample, saved.Counterexample)
         else saved.Counterexample.load(counterexample)
     )
-    return saved.replay(
-        found, rebuilt(found, os.fspath(root), _config.settings(root=root, **settings)) if root else None
-    )
+    return saved.replay(found, rebuilt(found, root=root, **settings) if root else None)

@@ -97,15 +97,15 @@ def _text(value: Any) -> str:
     return text
 
 
-def _texts(value: Any) -> tuple[str, ...]:
+def texts(value: Any) -> tuple[str, ...]:
     return tuple(map(_text, value if isinstance(value, list | tuple) else [value]))
 
 
 def _defines(value: Any) -> tuple[str, ...]:
-    for define in _texts(value):
+    for define in texts(value):
         if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?(=.*)?", define):
             raise ValueError(f"expected NAME or NAME=VALUE, not {define!r}")
-    return _texts(value)
+    return texts(value)
 
 
 def _target(value: Any) -> str:
@@ -151,7 +151,7 @@ def _cache(value: Any) -> str | None:
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("root", "smt2", "scheduler", "out", "baseline"), _text),
-    **dict.fromkeys(("specs", "select", "includes"), _texts),
+    **dict.fromkeys(("specs", "select", "includes"), texts),
     **dict.fromkeys(("skip_missing", "cross_check"), _flag),
     **dict.fromkeys(("jobs", "memory"), _count),
     "defines": _defines,

@@ -126,6 +126,13 @@ def test_replay_shows_the_fault_until_it_is_fixed(project, prove, verif):
     assert verif("replay", file).status == 1
 
 
+def test_replay_assembles_as_the_proof_did(project, verif):
+    project.configure('defines = ["STEP=1"]')
+    assert verif("prove", "one", "-DSTEP=2").status == 1
+    assert verif("replay", "reports/one.json", "--root", "src").status == 1
+    assert verif("replay", "reports/one.json", "--root", "src", "-DSTEP=1").status == 0
+
+
 def test_limit(project, verif):
     project.edit("src/one.S", "  bri .Lnext", "  and $m2, $m2, 255\n  bri .Lnext")
     outcome = verif("limit", "one", "size", "--json", "-")

@@ -11,6 +11,8 @@ exit status: 0 all proved, 1 something refuted, 2 bad input or usage, 3 unknown
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -33,9 +35,12 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = sys.argv[1:] if argv is None else [*argv]
+    """Without `argv`, verif is the whole process."""
+    if argv is None:  # Almost all that verif allocates stays alive, so looking for garbage is mostly wasted.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
-        status = _run(words)
+        status = _run(sys.argv[1:] if argv is None else [*argv])
         sys.stdout.flush()
     except (InputError, Undecided) as error:
         return _complain(str(error), BAD_INPUT if isinstance(error, InputError) else UNKNOWN)

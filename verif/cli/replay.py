@@ -30,7 +30,7 @@ def main(args: Namespace) -> int:
     if args.root:  # Only on request: a root from verif.toml must not change what a saved file shows.
         from verif.prove.assembling import rebuilt
 
-        program = rebuilt(found, args.root, options.settings(args))
+        program = rebuilt(found, root=args.root, includes=args.includes, defines=args.defines, config=args.config)
     run = replay(found, program, trace=not args.no_trace)
     place = f"under {args.root}" if args.root else "as saved"
     output.say(wording.printable(f"{found.spec}: {found.path} {place}") + "\n")

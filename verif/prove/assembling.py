@@ -8,6 +8,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
+from verif import config
 from verif.config import Settings
 from verif.errors import InputError
 from verif.models import toolchain
@@ -50,8 +51,11 @@ def checked(
     return outcomes([Task(functools.partial(check, blank), blank) for blank in blanks], settings, progress)
 
 
-def rebuilt(found: Counterexample, root: str, settings: Settings) -> Program:
-    """The counterexample's code, assembled from the tree `root` in the way that it was at first."""
+def rebuilt(found: Counterexample, **given: Any) -> Program:
+    """The counterexample's code, assembled from the root that is `given`.
+
+    The -I and -D that it was found with rank above those of verif.toml, and below those given.
+    """
     if found.case is None:
         raise InputError(f"this failure has no input to run on other code; use `verif prove {found.spec}`")
 
@@ -61,12 +65,16 @@ def rebuilt(found: Counterexample, root: str, settings: Settings) -> Program:
             raise InputError(f"the counterexample's build.{key} is not a list of strings")
         return list(words)
 
+    includes = [*config.texts(given.pop("includes", None) or ()), *saved("includes")]
+    defines = [*saved("defines"), *config.texts(given.pop("defines", None) or ())]
+    settings = config.settings(includes=includes, defines=defines, **given)
+    root = settings.tree
     path = os.path.join(root, found.path)
     common: dict[str, Any] = {
         "target": TARGETS[found.case.target],
         "root": root,
-        "includes": [*settings.includes, *saved("includes")],
-        "defines": [*saved("defines"), *settings.defines],
+        "includes": settings.includes,
+        "defines": settings.defines,
     }
     if found.case.entry == "fragment":
         text = str(found.build.get("fragment"))

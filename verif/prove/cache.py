@@ -60,7 +60,7 @@ class Cache:
 
     def _key(self, job: Job) -> str:
         folders = [os.path.realpath(folder) for folder in (job.root, *job.options.includes)]
-        origin = job.origin and sorted(job.origin.declared)
+        origin = job.origin and [os.getcwd(), *sorted(job.origin.declared)]  # A spec may open a relative path.
         spec = [job.spec.name, job.spec.symbol, job.spec.source, job.bounds, origin]
         return _hash(json.dumps([self._environment, spec, folders, vars(job.options)]))
 

@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
     @property
     def root(self) -> str:
-        return self.options.root or BUNDLED
+        return BUNDLED if self.bundled else self.options.root or os.curdir
 
     @property
     def path(self) -> str:
