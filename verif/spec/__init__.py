@@ -32,7 +32,7 @@ from verif.spec.fields import (
     Struct,
     WorkerId,
 )  # fmt: skip
-from verif.spec.registry import Constant, Source, Spec, fragment, layout, offsets, template, vertex
+from verif.spec.registry import Constant, Source, Spec, codelet, fragment, layout, offsets, template, vertex
 from verif.spec.running import Bound
 from verif.spec.storage import Matrix, Rows, View, any_of, unspecified
 from verif.spec.types import Bool, Char, Float, Half, Int, LongLong, SChar, Short, Type, UChar, UInt, ULongLong, UShort
@@ -42,7 +42,7 @@ __all__ = [
     "ANY", "Array", "Bool", "Bound", "Char", "CompactPtr", "Constant", "DeltaN", "Field", "Float", "Ghost", "Half",
     "Immediate", "InOut", "Input", "Int", "LongLong", "Matrix", "Nested", "NoPtr", "OnePtr", "Output", "Register", "Rows",
     "SChar", "Scalar", "ScaledPtr128", "Short", "ShortSpan", "Source", "Span", "Spec", "Struct", "Type", "UChar", "UInt",
-    "ULongLong", "UShort", "Variable", "View", "WorkerId", "any_of", "apply", "arange", "bounded", "draw", "during",
-    "each", "ensure", "for_all", "fragment", "in_different_elements", "layout", "maximum", "minimum", "offsets",
-    "require", "template", "unspecified", "vertex", "when", "where",
+    "ULongLong", "UShort", "Variable", "View", "WorkerId", "any_of", "apply", "arange", "bounded", "codelet", "draw",
+    "during", "each", "ensure", "for_all", "fragment", "in_different_elements", "layout", "maximum", "minimum",
+    "offsets", "require", "template", "unspecified", "vertex", "when", "where",
 ]  # fmt: skip

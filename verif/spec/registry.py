@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from verif.errors import InputError, Location
 from verif.spec.fields import NestedField, NumberField, Parameter, Struct, VectorField
 from verif.spec.running import Bound, here
+from verif.spec.types import Type
 
 Body = TypeVar("Body", bound=Callable[..., Any])
 Entry = Literal["worker", "multi", "supervisor", "fragment", "layout"]
@@ -84,6 +85,15 @@ def _declare(
         return body
 
     return register
+
+
+def codelet(name: str, *arguments: Type | bool | int | str) -> str:
+    """The entry symbol of a C++ vertex class, with its template arguments: `codelet("popops::Fill", Half)`."""
+    words = [
+        each.mangled if isinstance(each, Type) else str(each).lower() if isinstance(each, bool) else str(each)
+        for each in arguments
+    ]
+    return re.sub(r"\W", "_", f"__runCodelet_{name}{'___' * bool(words)}{'_'.join(words)}")
 
 
 def vertex(
