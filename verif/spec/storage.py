@@ -54,7 +54,8 @@ class Storage:
         self.elastic = False  # whether it is as long as the spec's reads need
         self.matrix_rows: Value = 1
         self.generic: tuple[Value, Value] | None = None  # the two unknown rows through which it was assigned
-        self._concrete = current().concrete
+        self.run = current()
+        self._concrete = self.run.concrete
         self._assignments: dict[Value, tuple[Assignment, ...]] = {}
 
     def assignments(self, row: Value = 0) -> tuple[Assignment, ...]:
@@ -152,7 +153,7 @@ class View(Array):
     """Elements of a buffer. As in NumPy, a slice of a view is a view, and an expression is a copy."""
 
     def __init__(self, storage: Storage, row: Value, start: Value, count: Value, step: int = 1, whole: bool = False):
-        super().__init__(count, storage.type, lambda index: index)
+        super().__init__(count, storage.type, lambda index: index, storage.run.block)
         self._storage, self._row, self._start, self._step, self._whole = storage, row, start, step, whole
 
     @property

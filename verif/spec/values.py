@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from verif import terms
 from verif.errors import InputError
-from verif.spec.running import current
+from verif.spec.running import Block, current
 from verif.spec.types import Bool, Type, common, converter
 from verif.terms import Term, Value, ite, lt
 
@@ -108,8 +108,8 @@ class Array(Operand):
 
     count: Value
 
-    def __init__(self, count: Value, kind: Type | None, read: Reader) -> None:
-        self.count, self.type, self._read, self._block = count, kind, read, current().block
+    def __init__(self, count: Value, kind: Type | None, read: Reader, block: Block | None = None) -> None:
+        self.count, self.type, self._read, self._block = count, kind, read, block or current().block
 
     @property
     def size(self) -> Scalar:
