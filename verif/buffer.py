@@ -47,6 +47,11 @@ class Buffer:
     def writable(self) -> bool:
         return self.role in ("output", "stack")
 
+    @property
+    def width(self) -> Value | None:
+        """The cells in a row of a matrix."""
+        return None if self.columns is None else self.columns * (2 if self.element.endswith("longlong") else 1)
+
     def size(self, row: Value) -> Value:
         """In bytes."""
         return self.length(row) * self.unit

@@ -23,6 +23,7 @@ from verif.terms import (
     concat,
     define,
     eq,
+    evaluate,
     ge,
     gt,
     ite,
@@ -154,8 +155,10 @@ class Context(Processor):
         writes = tuple(write for write in self.state.writes if write.buffer is buffer)
         return self.memory.view(buffer, row, writes, self._fringes[buffer, row])
 
-    def _record(self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool) -> None:
-        access = Access(place.buffer, place.row, index, cells, is_store, ragged, self.facts, self.location)
+    def _record(
+        self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool, band: int | None = None
+    ) -> None:
+        access = Access(place.buffer, place.row, index, cells, is_store, ragged, self.facts, self.location, band)
         if self.session.scopes:
             self.session.scopes[-1].accesses.append(access)
         if self.on_access is not None:
@@ -165,6 +168,8 @@ class Context(Processor):
         place = self._locate(address, size, "load")
         mapped = within(address, self.target.memory_start, self.target.memory_end - size + 1)
         if place is None:
+            if self.session.counters:
+                raise Undecided("cannot tell which buffer this load is from")
             self.holds(mapped, "a load may be from an unmapped address")
             return 0 if dropped else self.fresh("stray load", 8 * size)
         buffer, row, offset = place
@@ -213,18 +218,28 @@ class Context(Processor):
         if place is None or not place.buffer.writable:
             raise Undecided("a store may lie outside the outputs")
         buffer, row, offset = place
-        self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
         index = self.facts.simplify(offset // buffer.unit)
         values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, size // buffer.unit)]
+        band = self._band(buffer, index, len(values))
+        self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
         inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
-        whole = buffer.unit == 4 or self.facts.simplify(inside) == 1
-        self._record(place, index, len(values), True, not whole)
+        whole = buffer.unit == 4 or (self.facts.simplify(inside) == 1 if band is None else self.holds(inside))
+        self._record(place, index, len(values), True, not whole, band)
         if buffer.role == "stack":
             self.written.update({self._word(buffer, index + lane): cell for lane, cell in enumerate(values)})
         else:
-            self._write(buffer, row, index, values, whole)
+            self._write(buffer, row, index, values, whole, band)
 
-    def _write(self, buffer: Buffer, row: Value, index: Value, values: Sequence[Value], whole: bool) -> None:
+    def _band(self, buffer: Buffer, index: Value, cells: int) -> int | None:
+        """The one row of a matrix that these cells lie in, if any. Stores to different rows need not be compared."""
+        if buffer.width is None or self.session.counters or (width := evaluate(buffer.width)) <= 0:
+            return None
+        band = (evaluate(index) + cells - 1) // width
+        return band if self.holds(within(index - band * buffer.width, 0, buffer.width - cells + 1)) else None
+
+    def _write(
+        self, buffer: Buffer, row: Value, index: Value, values: Sequence[Value], whole: bool, band: int | None
+    ) -> None:
         """Log the cells that a store changes. Those beyond the buffer must get what they hold already."""
         held = self._view(buffer, row)
         changed = [lane for lane, value in enumerate(values) if value is not self.facts.simplify(held(index + lane))]
@@ -235,6 +250,6 @@ class Context(Processor):
         for _, run in groupby(enumerate(changed), key=lambda pair: pair[1] - pair[0]):
             kept = [lane for _, lane in run]
             written = tuple(values[lane] for lane in kept)
-            self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location))
+            self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location, band))
         if buffer.unit < 4:
             self._stored_beside = (buffer, row)

@@ -71,9 +71,10 @@ class Session:
 
     def require(self, facts: Facts, condition: Value, message: str, location: Location | None) -> bool:
         """Make `condition` an obligation of this path. Returns whether it is proved already."""
-        if self.holds(facts, condition):
+        if facts.simplify(condition) == 1 if self.counters else self.holds(facts, condition):
             return True
-        if self.counters or (any(scope.on_close for scope in self.scopes) and condition != 0):
+        # Within a loop, no solver is asked before the summary stands; in a worker, loads may have no meaning yet.
+        if self.counters or (condition != 0 and any(scope.on_close for scope in self.scopes)):
             self.scopes[-1].obligations.append((facts, condition, message, location))
         else:
             self.report(Suspicion((*facts.conditions, not_(condition)), message, location))

@@ -14,7 +14,7 @@ from verif.engine.processor import WORD
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.sketch import Guess
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import Access, Passes, Path, Write, any_covers
+from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers
 from verif.terms import Facts, Function, Term, Value, define, eq, expand, ite, lt, or_, substitute, var, within
 
 Exits = dict[Hashable, list[State]]  # by where they go
@@ -34,7 +34,7 @@ class Summary:
     def __init__(self, session: Session, entry: State, total: Value, leaves: bool) -> None:
         self.session, self.entry, self.total, self.leaves = session, entry, total, leaves
         self.most = entry.facts.span(total)[1]
-        counter = var("pass", 0, max(self.most - 1, 1))
+        counter = var(PASS, 0, max(self.most - 1, 1))
         assert isinstance(counter, Term)
         self.counter = counter
         self.scope = Scope(counter)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from verif.buffer import FAR, Buffer
@@ -17,7 +17,7 @@ from verif.engine.memory import SUPERVISOR, Context, Memory
 from verif.engine.processor import WORD, Transfer
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import Access, Write, any_covers
+from verif.engine.writes import Access, Write, any_covers, unknown_cells
 from verif.errors import Location
 from verif.models.registers import CALLEE_SAVED, FP_CTL, FP_ICTL, KEPT, LR, NAMES, VERTEX_BASE, WORKER_BASE, WORKER_ID
 from verif.terms import Facts, Function, Term, Value, and_, eq, le, not_, or_, var, weighted
@@ -176,17 +176,18 @@ class Tile:
 
     def _check_races(self, facts: Facts, contexts: Sequence[list[Access]], location: Location | None) -> None:
         """No two workers store to one word. On a shared stack, none loads what another stores either."""
-        row, index = var("row", -FAR, FAR), var("index", -FAR, FAR)
         for buffer in {access.buffer: None for accesses in contexts for access in accesses if access.is_store}:
-            own = [[access for access in accesses if access.buffer is buffer] for accesses in contexts]
-            place = 0 if buffer.rows is None else row
-            stores = [or_(*[a.touches(place, index) for a in accesses if a.is_store]) for accesses in own]
-            uses = [or_(*[a.touches(place, index) for a in each]) for each in own] if buffer.role == "stack" else stores
-            pairs = [and_(stores[a], uses[b]) for a in range(len(own)) for b in range(len(own)) if a != b]
-            self.session.require(facts, not_(or_(*pairs)), f"two workers may race on {buffer.name}", location)
+            shared = buffer.role == "stack"
+            own = _unbanded([[a for a in each if a.buffer is buffer and (a.is_store or shared)] for each in contexts])
+            row = 0 if buffer.rows is None else var("row", -FAR, FAR)
+            for index in unknown_cells([a.first for each in own for a in each], -FAR, FAR):
+                stores = [or_(*[a.touches(row, index) for a in each if a.is_store]) for each in own]
+                uses = [or_(*[a.touches(row, index) for a in each]) for each in own] if shared else stores
+                pairs = [and_(stores[a], uses[b]) for a, b in permutations(range(len(own)), 2)]
+                self.session.require(facts, not_(or_(*pairs)), f"two workers may race on {buffer.name}", location)
         ragged = [[access for access in accesses if access.is_store and access.ragged] for accesses in contexts]
-        shared = [_share_a_word(a, b) for one, other in combinations(ragged, 2) for a in one for b in other]
-        self.session.require(facts, not_(or_(*shared)), "two workers may race on a word that outputs share", location)
+        sharing = [_share_a_word(a, b) for one, other in combinations(ragged, 2) for a in one for b in other]
+        self.session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
 
     def _check_against_live_workers(self, state: State, access: Access) -> None:
         clashes = [
@@ -205,6 +206,13 @@ def _live(state: State) -> list[tuple[str, Launch]]:
 def _running(state: State) -> Value:
     """How many workers may be running."""
     return weighted([(state[key], key[1].workers) for key in _live(state)])
+
+
+def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
+    """No accesses, if the contexts plainly store to different rows of a matrix; else all of them."""
+    bands = [{access.band for access in accesses} for accesses in contexts]
+    every = set().union(*bands)
+    return [] if None not in every and len(every) == sum(map(len, bands)) else contexts
 
 
 def _written_by(writes: list[Write], buffer: Buffer, row: Value, index: Value) -> Value:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import count
+from math import lcm
 from typing import NamedTuple
 
 from verif.buffer import Buffer
 from verif.errors import Location
-from verif.terms import Facts, Term, Value, and_, eq, ite, linear, lt, or_, select, substitute, subterms, within
+from verif.terms import Facts, Term, Value, and_, eq, ite, linear, lt, or_, select, substitute, subterms, var, within
+from verif.terms.core import APP
 
+PASS = "number of the pass"  # the name of every loop's counter
+_LONGEST_PERIOD = 384
 _serials = count()
 
 
@@ -39,7 +43,7 @@ class Repeat(NamedTuple):
 class Write:
     """Consecutive cells of an output, which get `values` if `guard` holds, in every pass of `loops` (outermost first)."""
 
-    __slots__ = ("buffer", "facts", "index", "location", "loops", "row", "serial", "values")
+    __slots__ = ("band", "buffer", "facts", "index", "location", "loops", "row", "serial", "values")
 
     def __init__(
         self,
@@ -49,10 +53,12 @@ class Write:
         values: tuple[Value, ...],
         facts: Facts,
         location: Location,
+        band: int | None = None,
         loops: tuple[Repeat, ...] = (),
     ) -> None:
         self.buffer, self.row, self.index, self.values = buffer, row, index, values
         self.facts, self.location, self.loops, self.serial = facts, location, loops, next(_serials)
+        self.band = band  # the row of a matrix that it is known to lie in
 
     def repeated(self, passes: Passes) -> Write | None:
         """This write in every pass of a loop, or None if a cell does not tell which pass writes it."""
@@ -68,7 +74,7 @@ class Write:
         if not invertible or mentions(start, counter):
             return None
         loops = (Repeat(passes, by_row, start, stride), *self.loops)
-        return Write(self.buffer, self.row, self.index, self.values, self.facts, self.location, loops)
+        return Write(self.buffer, self.row, self.index, self.values, self.facts, self.location, self.band, loops)
 
     def _find(self, row: Value, index: Value, before: Value | None) -> tuple[Value, Value, dict[Value, Value]]:
         """Whether this writes the cell, which of `values` goes there, and in which pass of each loop."""
@@ -115,9 +121,30 @@ class Access(NamedTuple):
     ragged: bool  # it may reach past an end of the buffer
     facts: Facts
     location: Location
+    band: int | None = None  # the row of a matrix that it is known to lie in
 
     def touches(self, row: Value, index: Value) -> Value:
-        return and_(self.facts.guard, eq(row, self.row), within(index, self.first, self.first + self.cells))
+        placed = and_(eq(row, self.row), within(index, self.first, self.first + self.cells))
+        return 0 if placed == 0 else and_(self.facts.guard, placed)
+
+
+def unknown_cells(firsts: Iterable[Value], low: int, high: int) -> list[Value]:
+    """Unknown cells that together stand for all from `low` to `high`.
+
+    Workers often take turns with a fixed stride. With a cell for each place in the stride, each meets one worker only.
+    """
+    period = lcm(
+        *[
+            abs(f)
+            for first in firsts
+            for part, f in linear(first)[0].items()
+            if part.op == APP and part.function.name == PASS
+        ]
+    )
+    if period > _LONGEST_PERIOD:
+        period = 1
+    turn = var("turn", low // period, max(high // period, low // period + 1))
+    return [turn * period + place for place in range(period)]
 
 
 def mentions(value: Value, part: Term) -> bool:

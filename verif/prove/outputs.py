@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes
-from verif.engine.writes import Path, Repeat, Write, any_covers, content_after
+from verif.engine.writes import Path, Repeat, Write, any_covers, content_after, unknown_cells
 from verif.spec.storage import Storage
 from verif.terms import Facts, Term, Value, and_, expand, ge, implies, le, not_, or_, span, var, within
 from verif.terms.core import AND
@@ -25,26 +25,30 @@ def check_output(session: Session, facts: Facts, storage: Storage, ends: Sequenc
         for end in ends:
             _check_unwritten(session, Path(end.facts, end.writes), storage, row)
         return
-    for cell, inside in _cells(storage, row):
+    for band, cell, inside in _cells(storage, row):
         here = facts.given(and_(within(row, 0, storage.rows), inside))
         if not here.impossible:
-            fine = storage.accepts(row, cell, content_after(writes, buffer, row, cell))
+            near = [write for write in writes if band is None or write.band in (None, band)]
+            fine = storage.accepts(row, cell, content_after(near, buffer, row, cell))
             session.require(here, expand(fine), message, None)
 
 
-def _cells(storage: Storage, row: Value) -> Iterator[tuple[Value, Value]]:
-    """Unknown cells that stand for all, each with the condition that it exists."""
+def _cells(storage: Storage, row: Value) -> Iterator[tuple[int | None, Value, Value]]:
+    """Unknown cells that stand for all, each with its row in a matrix, and the condition that it exists."""
     buffer, length = storage.buffer, storage.buffer.length(row)
-    if buffer.columns is not None:
-        width = buffer.columns * storage.cells
+    if (width := buffer.width) is not None:
         rows = span(storage.matrix_rows)[1]
         if rows <= _FEW_ROWS:
             column = var("column", 0, max(span(width)[1] - 1, 1))
             for number in range(rows):
-                yield number * width + column, and_(within(column, 0, width), ge(storage.matrix_rows, number + 1))
+                yield (
+                    number,
+                    number * width + column,
+                    and_(within(column, 0, width), ge(storage.matrix_rows, number + 1)),
+                )
             return
     cell = var("cell", 0, max(span(length)[1] - 1, 1))
-    yield cell, within(cell, 0, length)
+    yield None, cell, within(cell, 0, length)
 
 
 def _is_right(session: Session, storage: Storage, write: Write) -> bool:
@@ -78,8 +82,9 @@ def _check_unwritten(session: Session, path: Path, storage: Storage, row: Value)
                 for inner in passes.paths:
                     _check_unwritten(session, inner, storage, loop.start + loop.stride * passes.counter)
                 return
-    if not _join_up(facts, [write for write in writes if write.row == row], buffer.length(row)):
-        cell = var("cell", 0, max(span(buffer.length(row))[1] - 1, 1))
+    if _join_up(facts, [write for write in writes if write.row == row], buffer.length(row)):
+        return
+    for cell in unknown_cells([write.index for write in writes], 0, span(buffer.length(row))[1]):
         fine = or_(any_covers(writes, buffer, row, cell), storage.accepts(row, cell, buffer.content(row, cell)))
         here = facts.given(and_(within(row, 0, storage.rows), within(cell, 0, buffer.length(row))))
         session.require(here, expand(fine), f"{buffer.name} may differ from the spec", None)

@@ -102,8 +102,12 @@ class Solver:
         if satisfiable is False:
             return None
         query = Query(conditions)
-        if satisfiable and (model := query.model(linear.values(query.applications))) is not None:
+        values = linear.values(query.applications) if satisfiable else [term.low for term in query.applications]
+        if satisfiable and (model := query.model(values)) is not None:
             return model
+        for pinned in query.linearised(values):
+            if linear.check(pinned, _QUICK_EFFORT) and (model := query.model_from(pinned, linear.values)) is not None:
+                return model
         return exact.decide(query, rounds, z3_only=self._second is not None)  # which leaves Bitwuzla independent
 
     def _confirmed(self, conditions: _Conditions, rounds: int) -> bool:

@@ -14,6 +14,7 @@ from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD
 
 Factor = tuple[str, int, int]  # its text and its range
 
+_FEW_VALUES = 16  # a factor with no more than these is compared with each
 _NEIGHBOURS = 12  # how many earlier products a new one is compared with
 
 
@@ -81,7 +82,8 @@ class Integers(Script):
     def _product_lemmas(self, product: str, count: Factor, size: Factor) -> None:
         """How `count * size` grows with `count`: from 0, 1 and the ends of its range, and from other products."""
         (n, low, high), (x, least, _) = count, size
-        known = [(_numeral(k), f"(* {_numeral(k)} {x})") for k in sorted({0, 1, low, high}) if low <= k <= high]
+        points = range(low, high + 1) if high - low <= _FEW_VALUES else sorted({0, 1, low, high})
+        known = [(_numeral(k), f"(* {_numeral(k)} {x})") for k in points if low <= k <= high]
         for (a, b), (other, _, _) in islice(reversed(self.products.items()), _NEIGHBOURS):
             if size in (a, b):
                 known.append(((b if a == size else a)[0], other))
@@ -96,6 +98,10 @@ class Integers(Script):
         (x, low, high), d = dividend, divisor[0]
         ends = min(low, 0), max(high, 0)
         quotient = self._bounded(self.apply(DIV, [x, d], "Int", "Int"), *ends)
+        if self.linear:  # how the two add up to the dividend is seldom needed, and slows every query
+            remainder = self.apply(MOD, [x, d], "Int", "Int")
+            self.assume(f"(=> (> {d} 0) (and (<= 0 {remainder}) (< {remainder} {d})))")
+            return quotient, remainder
         remainder = self.define("Int", f"(- {x} {self._product((quotient, *ends), divisor)[0]})")
         self.assume(f"(ite (= {d} 0) (= {quotient} 0) (and (<= 0 {remainder}) (< {remainder} {d})))")
         return quotient, remainder

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from verif.solve.bitvectors import BitVectors
 from verif.solve.integers import Integers
 from verif.solve.script import Script, close
-from verif.terms import Model, Term, Value, evaluator, linear
+from verif.terms import Model, Term, Value, eq, evaluator, linear, subterms, transform, truth
 from verif.terms.core import APP, BIT_AND, BIT_OR, BIT_XOR, DIV, ITE, MOD, MUL
 
 _MANY_CHOICES = 30
@@ -62,6 +62,33 @@ class Query:
     def _text(self, logic: str, script: Script) -> Text:
         assertions = f"(set-logic {logic})\n{script.write(self.facts, self.terms)}"
         return Text(logic, assertions, [script.names[term] for term in self.applications])
+
+    def linearised(self, values: Sequence[int]) -> Iterator[tuple[Term, ...]]:
+        """Special cases without products: divisors and factors are fixed, at their least and then at these values."""
+        chosen: dict[Term, None] = {}
+        for term in self.terms:
+            if term.op == MUL and not any(factor in chosen for factor in term.args):
+                factors = [min(term.args, key=lambda factor: factor.high - factor.low)]
+            else:
+                factors = [term.args[1]] if term.op in (DIV, MOD) else []
+            chosen.update({part: None for part in subterms(factors) if part.op == APP})
+        suggested = dict(zip(self.applications, values, strict=True))
+        for point in (
+            dict.fromkeys([tuple(max(t.low, min(1, t.high)) for t in chosen), tuple(map(suggested.get, chosen))])
+            if chosen
+            else ()
+        ):
+            fixed: dict[Term, Value] = dict(zip(chosen, point, strict=True))  # type: ignore[arg-type]
+            pins = [eq(term, value) for term, value in fixed.items()]
+            conditions = [*pins, *[truth(transform(fact, fixed)) for fact in self.facts]]
+            if 0 not in conditions:
+                yield tuple(condition for condition in conditions if isinstance(condition, Term))
+
+    def model_from(self, special: Sequence[Term], values: Callable[[list[Term]], list[int]]) -> Model | None:
+        """A model of this query from a solver's answer to a special case of it."""
+        other = Query(special)
+        found = other.model(values(other.applications))
+        return None if found is None else self.model(list(map(evaluator(found), self.applications)))
 
     def model(self, values: Sequence[int]) -> Model | None:
         """The model that gives the applications these values, if plain evaluation shows that it is one."""

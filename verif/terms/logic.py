@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import gcd
+from math import gcd, inf
 
 from verif.terms import arithmetic
 from verif.terms.core import AND, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, intern, memo, span
@@ -128,6 +128,24 @@ def implies(premise: Value, conclusion: Value) -> Value:
     return or_(not_(premise), conclusion)
 
 
+def _exclude_one_another(members: dict[Term, None], as_given: bool) -> bool:
+    """Whether two of the conditions, or else of their opposites, bound one sum from both sides and leave it no room."""
+    ends: dict[object, list[float]] = {}
+    for member in members:
+        test = member.args[0] if member.op == NOT else member
+        if test.op == GE:
+            x = test.args[0]
+            key, limit = ((x.args, x.factors), -x.constant) if x.op == SUM else (((x,), (1,)), 0)
+            room = ends.setdefault(key, [-inf, inf])
+            if (test is member) == as_given:
+                room[0] = max(room[0], limit)
+            else:
+                room[1] = min(room[1], limit - 1)
+            if room[0] > room[1]:
+                return True
+    return False
+
+
 def _junction(op: str, decisive: int, conditions: tuple[Value, ...]) -> Value:
     members: dict[Term, None] = {}
     for condition in map(truth, conditions):
@@ -145,6 +163,8 @@ def _junction(op: str, decisive: int, conditions: tuple[Value, ...]) -> Value:
             inner = member.args[0]
             if inner in members or (inner.op == op and all(arg in members for arg in inner.args)):
                 return decisive
+    if _exclude_one_another(members, op == AND):
+        return decisive
     return intern(op, tuple(sorted(members, key=lambda term: term.serial)), 0, 1)
 
 
