@@ -115,11 +115,12 @@ class Processor:
 
     # Decisions
 
-    def decide(self, condition: Value) -> bool:
+    def decide(self, condition: Value, split: bool = True) -> bool:
         condition = self.facts.simplify(condition)
-        if not isinstance(condition, int) and (below := _bits_below(condition)) is not None:
-            self.enumerate(below)  # so that what is known of a size or an address is always its lowest bits
-            condition = self.facts.simplify(condition)
+        for _ in range(2 * split):
+            if not isinstance(condition, int) and (below := _bits_below(condition)) is not None:
+                self.enumerate(below)  # so that what is known of a size or an address is always its lowest bits
+                condition = self.facts.simplify(condition)
         if isinstance(condition, int):
             return bool(condition)
         if self._decided == len(self._script):
@@ -160,7 +161,7 @@ class Processor:
                 return self.enumerate(substitute(value, {part: part.args[1 if self.decide(part.args[0]) else 2]}))
         step = gcd(*linear(value)[0].values())
         for guess in range(low, high, step):
-            if self.decide(eq(value, guess)):
+            if self.decide(eq(value, guess), split=False):
                 return guess
         return high
 
@@ -200,7 +201,7 @@ class Processor:
 
 
 def _bits_below(condition: Term) -> Value | None:
-    """If a condition tests a few low bits of a number but not the lowest, those that it leaves out."""
+    """If a condition tests a few low bits of a number but not the lowest, those that it leaves out; or both its bits."""
     test = condition.args[0] if condition.op == NOT else condition
     for part in linear(test.args[0])[0] if test.op in (GE, EQ) else ():
         if part.op == MOD and isinstance(part.args[1], int):
@@ -208,4 +209,6 @@ def _bits_below(condition: Term) -> Value | None:
                 if inner.op == DIV and isinstance(inner.args[1], int) and 16 % (inner.args[1] * part.args[1]) == 0:
                     below: Value = inner.args[0] % inner.args[1]
                     return below
+            if part.args[1] == 4:
+                return part
     return None

@@ -7,7 +7,7 @@ contexts may store to one word, and a cell that another context may store to rea
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from verif.engine.state import Key, Later, State, all_writes, merge
 from verif.engine.writes import Access, Write, any_covers, unknown_cells
 from verif.errors import Location
 from verif.models.registers import CALLEE_SAVED, FP_CTL, FP_ICTL, KEPT, LR, NAMES, VERTEX_BASE, WORKER_BASE, WORKER_ID
-from verif.terms import Facts, Function, Term, Value, and_, eq, le, not_, or_, var, weighted
+from verif.terms import Facts, Function, Term, Value, and_, eq, le, not_, or_, var, weighted, within
 
 LIVE = "live"  # the cell (LIVE, launch) tells whether its workers may still be running
 
@@ -132,8 +132,8 @@ class Tile:
             scopes.append(scope)
             ends.append(end)
         made = [end.writes[len(state.writes) :] for end in ends]
-        for scope, own in zip(scopes, made, strict=True):
-            scope.stale = partial(_written_by, [write for other in made if other is not own for write in other])
+        for number, scope in enumerate(scopes):
+            scope.stale = _Others(scope, scopes, made[:number] + made[number + 1 :]).may_write
             launch.accesses += scope.accesses
         session.close(scopes)
         self._check_races(state.facts, [scope.accesses for scope in scopes], location)
@@ -215,8 +215,23 @@ def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
     return [] if None not in every and len(every) == sum(map(len, bands)) else contexts
 
 
-def _written_by(writes: list[Write], buffer: Buffer, row: Value, index: Value) -> Value:
-    return any_covers(writes, buffer, row, index)
+class _Others:
+    """What the other workers of a launch write, as far as it may concern one worker's loads."""
+
+    def __init__(self, own: Scope, scopes: Sequence[Scope], writes: Sequence[Sequence[Write]]) -> None:
+        self._loads = [access for access in own.accesses if not access.is_store]
+        self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
+        self._writes = [write for each in writes for write in each]
+        self._meets = cache(self._may_meet)
+
+    def _may_meet(self, buffer: Buffer) -> bool:
+        loads, stores = (
+            {(a.first, a.cells): None for a in each if a.buffer is buffer} for each in (self._loads, self._stores)
+        )
+        return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in loads for b, b_cells in stores)
+
+    def may_write(self, buffer: Buffer, row: Value, index: Value) -> Value:
+        return any_covers(self._writes, buffer, row, index) if self._meets(buffer) else 0
 
 
 def _clash(a: Access, b: Access) -> Value:

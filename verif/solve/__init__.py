@@ -10,7 +10,7 @@ from verif.errors import Undecided
 from verif.solve import exact
 from verif.solve.cross_check import CrossCheck
 from verif.solve.linear import Linear
-from verif.solve.query import Query
+from verif.solve.query import Query, flattened
 from verif.terms import Model, Term, Value, evaluator, expand, le, span, truth
 
 __all__ = ["Solver"]
@@ -18,6 +18,7 @@ __all__ = ["Solver"]
 _Conditions = tuple[Term, ...]
 
 _QUICK_EFFORT = 200_000
+_FLAT_EFFORT = 20_000_000
 _SHRINKING_ROUNDS = 1
 _QUICK_CHECK_ROUNDS = 4
 
@@ -50,7 +51,10 @@ class Solver:
             return open_ is not None
         if open_ not in self._possible:
             with self._asking(open_) as linear:
-                impossible = linear.check(open_, _QUICK_EFFORT) is False
+                answer = linear.check(open_, _QUICK_EFFORT)
+                if answer is None:
+                    answer = None if linear.check(flattened(open_), _FLAT_EFFORT) is not False else False
+                impossible = answer is False
                 if impossible:
                     self._save(open_, False)
                 self._possible[open_] = not (impossible and self._confirmed(open_, _QUICK_CHECK_ROUNDS))

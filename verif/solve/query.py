@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from verif.solve.bitvectors import BitVectors
 from verif.solve.integers import Integers
-from verif.solve.script import Script, close
-from verif.terms import Model, Term, Value, eq, evaluator, linear, subterms, transform, truth
+from verif.solve.script import Script, by_age, close
+from verif.terms import Model, Term, Value, eq, evaluator, linear, subterms, transform, truth, var
 from verif.terms.core import APP, BIT_AND, BIT_OR, BIT_XOR, DIV, ITE, MOD, MUL
 
 _MANY_CHOICES = 30
@@ -102,3 +102,11 @@ class Query:
                 arguments.sort()
             model.setdefault(term.function, {}).setdefault(tuple(arguments), value)
         return model if all(value_of(fact) for fact in self.facts) else None
+
+
+def flattened(conditions: Sequence[Term]) -> tuple[Term, ...]:
+    """Weaker conditions, with a variable for each application. Most proofs never ask which reads of memory coincide."""
+    applications = sorted((term for term in subterms(conditions) if term.op == APP and term.args), key=by_age)
+    done: dict[Term, Value] = {term: var(term.function.name, term.low, term.high) for term in applications}
+    weaker = [truth(transform(condition, done)) for condition in conditions]
+    return tuple(condition for condition in weaker if isinstance(condition, Term))

@@ -10,11 +10,12 @@ from math import gcd
 
 from verif.errors import Undecided
 from verif.terms.arithmetic import Parts, accumulate, linear, total, weighted
-from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value
+from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, memo
 from verif.terms.logic import and_, not_, or_, truth
 from verif.terms.rewriting import rebuild
 
 Row = tuple[Parts, int]  # a sum that is not negative
+_supports = memo()
 _WHOLE = 1 << 8192
 _LARGEST_RESIDUE = 64  # low bits are tracked for alignment, not for data
 _ELIMINATIONS = 24  # steps that one inequality may take
@@ -29,7 +30,7 @@ class Facts:
     """
 
     __slots__ = (
-        "_clauses", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans", "_waiting",
+        "_changed", "_clauses", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans", "_waiting",
         "choice", "conditions", "impossible", "parent", "share",
     )  # fmt: skip
 
@@ -43,7 +44,8 @@ class Facts:
         self._rows: dict[Term, tuple[Row, ...]] = {}  # each under its newest part
         self._residues: dict[Term, tuple[int, int]] = {}  # (power of two, remainder)
         self._waiting: tuple[tuple[Value, int, int], ...] = ()  # remainders of values whose lower bits are not known
-        self._clauses: tuple[Value, ...] = ()
+        self._clauses: tuple[Term, ...] = ()
+        self._changed: set[Term] = set()  # since the clauses were last looked at
         self._guard: Value | None = 1
         self._simple: dict[Term, Value] = {}
         self._spans: dict[Term, tuple[int, int]] = {}
@@ -113,8 +115,9 @@ class Facts:
         elif (op == AND) == holds:
             for arg in args:
                 self._learn(arg, holds)
-        else:
-            self._clauses += (or_(*[arg if holds else not_(arg) for arg in args]),)
+        elif isinstance(clause := or_(*[arg if holds else not_(arg) for arg in args]), Term) and clause.op == OR:
+            self._clauses += (clause,)
+            self._changed.add(clause)
 
     def _not_negative(self, value: Value) -> None:
         parts, constant = linear(value)
@@ -137,6 +140,7 @@ class Facts:
             self.impossible = True
         elif (low, high) != known:
             self._ranges[term] = (low, high)
+            self._changed.add(term)
             self._simple.clear()
             self._spans.clear()
             self.impossible |= self.span(term)[0] > self.span(term)[1]
@@ -149,18 +153,15 @@ class Facts:
         while progress and not self.impossible:
             waiting = tuple(entry for entry in self._waiting if not self._learn_residue(*entry))
             progress, self._waiting = len(waiting) < len(self._waiting), waiting
-            clauses, self._clauses = self._clauses, ()
-            kept = []
-            for clause in clauses:
-                members = clause.args if isinstance(clause, Term) and clause.op == OR else (clause,)
-                settled = [self._settled(member) for member in members]
-                if 1 not in settled:
-                    if settled.count(None) > 1:
-                        kept.append(clause)
-                    else:
-                        self._learn(members[settled.index(None)] if None in settled else 0, 1)
+            changed, self._changed = self._changed, set()
+            woken = [clause for clause in self._clauses if not changed.isdisjoint(_support(clause))]
+            for clause in woken:
+                settled = [self._settled(member) for member in clause.args]
+                if 1 in settled or settled.count(None) < 2:
+                    self._clauses = tuple([other for other in self._clauses if other is not clause])
+                    if 1 not in settled:
+                        self._learn(clause.args[settled.index(None)] if None in settled else 0, 1)
                         progress = True
-            self._clauses += tuple(kept)
 
     def _settled(self, condition: Value) -> int | None:
         low, high = self.span(condition)
@@ -370,6 +371,15 @@ class Facts:
                     del parts[part]
                     replaced.append((part.args[0] - residue % d, factor // d))
         return total(parts, constant) + weighted(replaced) if replaced else term
+
+
+def _support(term: Term) -> frozenset[Term]:
+    """The terms whose ranges bear on this one's."""
+    found: frozenset[Term] | None = _supports.get(term)
+    if found is None:
+        below = [_support(arg) for arg in term.args if isinstance(arg, Term) and term.op != APP]
+        found = _supports[term] = frozenset([term]).union(*below)
+    return found
 
 
 def _age(term: Term) -> int:

@@ -90,6 +90,8 @@ def _zero(x: Term) -> Value:
     if len(parts) == 1:
         if _has_constant_arm(part):
             return ite(part.args[0], eq(part.args[1], -constant), eq(part.args[2], -constant))
+        if part.op == DIV and isinstance(d := part.args[1], int):
+            return within(part.args[0], -constant * d, (1 - constant) * d)
         if part.op == MOD and isinstance(m := part.args[1], int):
             y = part.args[0]
             first = y.low + (-constant - y.low) % m
