@@ -140,6 +140,14 @@ def test_the_bug_report_cites_source_and_quotes_none():
     ]
 
 
+def test_the_report_of_a_limit_reproduces_the_failure_above_it():
+    result = samples.overrun()
+    result.verdict, result.bounds, result.extra = "proved", {"size": (0, 7)}, {"limit": 7}
+    text = Path(save(result)[1]).read_text()
+    assert "| Proved for | size 0..7 |" in text
+    assert "--bound size=0..8" in text
+
+
 def test_the_regression_test_fails_until_the_source_is_fixed():
     test = save(samples.short_fill(path="my fill é.S"))[2]
 

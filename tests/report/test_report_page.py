@@ -65,6 +65,7 @@ def test_the_trace_steps_with_buttons_keys_and_memory(show):
     assert page.inner_text("output") == "step 8 of 8"
     assert page.is_disabled("text=Next")
     assert page.get_attribute(".actual.accessed", "data-address") == str(samples.OUT + 8)
+    assert page.locator(".actual.wrong").all_inner_texts() == ["07", "00", "00", "00"]
     page.click("text=Back")
     assert "brnzdec" in page.inner_text(".excerpt .current")
     assert page.locator(".cell.stored").count() == 0

@@ -70,14 +70,14 @@ def test_a_stray_store_shows_its_line_and_what_it_would_overwrite():
     assert "st32step $m2" in text
     assert f"in macro PUT, called at overrun.S:{samples.CALL_LINE}" in text
     assert ["expected", "7", "7", "0xa5a5a5a5"] in words(text)
-    assert "! the faulting access" in text
+    assert ["actual", "7", "7", "0x00000007"] in words(text)
 
 
-def test_a_refused_store_is_drawn_if_the_trace_has_it():
+def test_a_replay_on_edited_code_quotes_that_code():
     found = samples.overrun().counterexample
-    run = replay(found)
-    run.steps[-1] = run.steps[-1]._replace(stores=((samples.OUT + 8, struct.pack("<i", 7)),))
-    assert ["actual", "7", "7", "0x00000007"] in words(terminal.counterexample(found, run))
+    edited = samples.FILL.format(short=0).replace("$m0+=, 1", "$m0+=, 3")
+    program = samples.refuted("edited", edited, found.case, found.path).counterexample.program
+    assert "$m0+=, 3" in terminal.counterexample(found, replay(found, program))
 
 
 def test_a_race_names_both_sides():

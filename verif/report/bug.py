@@ -48,11 +48,11 @@ def report(result: Result, found: Counterexample) -> str:
         ["Symbol", result.symbol],
         ["Source", wording.source(result)],
         ["SHA-256", result.sha256 or ""],
-        ["Bounds", wording.bounds(result.bounds)],
-        *([label.capitalize(), text] for label, text in wording.notes(result)),
+        ["Proved for" if result.verdict == "proved" else "Bounds", wording.bounds(result.bounds)],
+        *([label.capitalize(), text] for label, text in wording.notes(result) if label not in ("beyond", "baseline")),
     ]
     parts = [
-        f"# {markup.text(f'{result.name} is refuted: {found.fault.kind}')}",
+        f"# {markup.text(f'{result.name} fails: {found.fault.kind}')}",
         markup.text(wording.problem(result)[0]),
         markup.table(["Spec", markup.text(result.name)], [row for row in about if row[1]]),
         "## What fails",
@@ -67,7 +67,7 @@ def report(result: Result, found: Counterexample) -> str:
         parts += ["## What this rests on", "The input was run on verif's model of the tile, not on hardware."]
     if facts := fact_sentences(found.facts):
         parts += ["The run relies on these facts, which Graphcore does not document:"]
-        parts += [markup.table(["Fact", "Statement"], [list(fact) for fact in facts.items()])]
+        parts += ["\n".join(f"- {markup.text(name)}: {sentence}" for name, sentence in facts.items())]
     return "\n\n".join(parts) + "\n"
 
 
@@ -78,7 +78,8 @@ def _prove_command(result: Result, found: Counterexample) -> str:
 def _prove_arguments(result: Result, found: Counterexample) -> list[str]:
     arguments = ["prove", result.name]
     for name, (low, high) in result.bounds.items():
-        arguments += ["--bound", f"{name}={wording.span(low, high)}"]
+        reach = max(high, found.parameters.get(name, high))  # the failure of a limit lies above its bounds
+        arguments += ["--bound", f"{name}={wording.span(low, reach)}"]
     return arguments + [f"-D{define}" for define in found.build.get("defines", ())]
 
 

@@ -49,7 +49,7 @@ def _draw(grid: Grid, color: bool) -> list[str]:
 
 
 def _vector(cells: list[Cell]) -> list[list[Styled]]:
-    marks = [("^" * len(cell.actual) * cell.wrong + "!" * cell.accessed, "refuted") for cell in cells]
+    marks = [(("!" * c.accessed).rjust(len(c.actual) * c.wrong, "^"), "refuted") for c in cells]
     rows = [
         [("index", "dim"), *((f"({c.column})" if c.outside else str(c.column), "dim") for c in cells)],
         [("expected", ""), *((cell.expected, _style(cell, "proved")) for cell in cells)],

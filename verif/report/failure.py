@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from verif.asm.program import Instruction
 from verif.errors import Location
 from verif.models.facts import FACTS
 from verif.models.registers import NAMES
@@ -25,11 +26,15 @@ class Site(NamedTuple):
     location: Location
     context: int | None
     instruction: str  # or "", if the line is none
+    fragment: bool  # then the outermost macro call is in the spec, and in no file
 
     def describe(self, quote: bool = True) -> str:
         place = str(self.location) + ("" if self.context is None else f", on {context_name(self.context)}")
         quoted = [f"    {self.instruction}"] if quote and self.instruction else []
-        return "\n".join([place, *quoted, *wording.macro_calls(self.location)])
+        calls = wording.macro_calls(self.location)
+        if self.fragment and calls:
+            calls[-1] = f"in macro {self.location.macros[-1][0]}, called by the spec"
+        return "\n".join([place, *quoted, *calls])
 
 
 class Register(NamedTuple):
@@ -63,7 +68,7 @@ class Failure(NamedTuple):
         if not (fault := self.fault):
             return []
         places = ((fault.location, fault.context), (fault.other_location, fault.other_context))
-        return [Site(location, context, self._instruction(location)) for location, context in places if location]
+        return [self._site(location, context) for location, context in places if location]
 
     @property
     def reproduce(self) -> str | None:
@@ -83,7 +88,8 @@ class Failure(NamedTuple):
         case, program = self.found.case, self.found.program
         if not case or not program:
             return []
-        return list(islice(memory.compare(case, program, self.run, width, bytewise), _MAX_GRIDS))
+        run = memory.with_stray_store(case, program, self.run) if self._as_saved else self.run
+        return list(islice(memory.compare(case, program, run, width, bytewise), _MAX_GRIDS))
 
     def registers(self) -> list[Register]:
         case = self.found.case
@@ -93,10 +99,18 @@ class Failure(NamedTuple):
         slots = sorted(case.expected_registers.keys() | self.found.wrong_registers.keys())
         return [Register(f"${NAMES[s]}", case.expected_registers.get(s), actual.get(s, 0)) for s in slots]
 
-    def _instruction(self, location: Location) -> str:
-        """Macro arguments are filled in, which the source line would not show."""
-        saved = (i for bundle in self.found.program.code.values() for i in bundle) if self.found.program else ()
-        return next((" ".join(i.text.split()) for i in saved if i.location == location), "")
+    def _site(self, location: Location, context: int | None) -> Site:
+        """The text has its macro arguments filled in, which the source line would not show."""
+        program, case = self.found.program, self.found.case
+        saved = [part for bundle in program.code.values() for part in bundle] if program and self._as_saved else []
+        known: list[Instruction | Step] = [*saved, *self.run.steps]
+        text = next((" ".join(item.text.split()) for item in known if item.location == location), "")
+        return Site(location, context, text, fragment=case is not None and case.entry == "fragment")
+
+    @property
+    def _as_saved(self) -> bool:
+        """A replay on edited code may show another fault, about which the saved code says nothing."""
+        return self.fault == self.found.fault
 
 
 def explain(found: Counterexample, run: Run | None = None) -> Failure:

@@ -1,29 +1,22 @@
 """Expected against actual memory, cut down to the part that is worth looking at."""
 
-import math
-import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, cast
 
 from verif.asm.program import Program
 from verif.models.target import TARGETS
+from verif.replay import interpreter
 from verif.replay.case import Case, Region
 from verif.replay.memory import Memory
-from verif.replay.outcome import Run, Step, Writer
+from verif.replay.outcome import Run, Writer
 from verif.report.wording import count
+from verif.spec import types
 
-_STRUCT_CODES = {
-    "short": "h",
-    "ushort": "H",
-    "half": "e",
-    "float": "f",
-    "int": "i",
-    "uint": "I",
-    "longlong": "q",
-    "ulonglong": "Q",
-}  # every other element is one byte, and is shown in hexadecimal
+_TYPES = {kind.name: kind for kind in vars(types).values() if isinstance(kind, types.Type)}
 AT_EXIT = ("wrong-output", "postcondition")  # the faults that are found once the outputs are complete
 _MARGIN = 8  # bytes on each side of an output that are examined too
+_WIDEST_STORE = 8
 _MATRIX_ROWS = 16
 ANYTHING = "?"
 
@@ -63,19 +56,21 @@ def compare(case: Case, program: Program, run: Run, width: int, bytewise: bool =
                 yield grid
 
 
+def with_stray_store(case: Case, program: Program, run: Run) -> Run:
+    """The interpreter stops short of a forbidden store, but its effect is the thing to show: run again, allowing it."""
+    if run.fault is None or run.fault.kind != "stray-write" or run.fault.address is None:
+        return run
+    start = run.fault.address & -_WIDEST_STORE
+    content = Memory(TARGETS[case.target], program, case).image[start : start + _WIDEST_STORE]
+    allowed = replace(case, regions=(*case.regions, Region("", "output", start, bytes(content))))
+    after = interpreter.run(program, allowed, limit=run.issued)
+    return replace(run, image=after.image, writers=after.writers)
+
+
 def element_text(element: str, content: bytes) -> str:
     """A value, such that different bytes never read the same."""
-    if element not in _STRUCT_CODES:
-        return content.hex()
-    code = "<" + _STRUCT_CODES[element]
-    (value,) = struct.unpack(code, content)
-    if isinstance(value, int):
-        return str(value)
-    if math.isnan(value):
-        return f"nan:{content[::-1].hex()}"
-    import numpy
-
-    return str(numpy.frombuffer(content, code)[0]).removesuffix(".0")
+    kind = _TYPES[element]
+    return content.hex() if kind.size == 1 else kind.brief(cast(int, kind.from_bits(int.from_bytes(content, "little"))))
 
 
 class _Memory:
@@ -90,10 +85,7 @@ class _Memory:
         self.outputs = bytearray(len(self.expected))  # 1 in every output
         for region in case.regions:
             self._expect(region)
-        self.actual = bytearray(run.image)
-        self.writers = run.writers
-        if run.steps and self.accessed is not None:
-            self._finish_store(run.steps[-1], self.accessed)
+        self.actual, self.writers = run.image, run.writers
 
     def _expect(self, region: Region) -> None:
         start, size = region.address, len(region.content)
@@ -106,14 +98,6 @@ class _Memory:
             free = [(0, size)]
         for low, high in free:
             self.free[start + low : start + high] = b"\1" * (high - low)
-
-    def _finish_store(self, step: Step, faulty: int) -> None:
-        """The interpreter stops short of a forbidden store, but its effect is the thing to show."""
-        for start, content in step.stores:
-            if start <= faulty < start + len(content) <= len(self.actual) and start % len(content) == 0:
-                self.actual[start : start + len(content)] = content
-                stored = dict.fromkeys(range(start, start + len(content)), Writer(step.location, step.context))
-                self.writers = {**self.writers, **stored}
 
     def wrong_bytes(self, start: int, stop: int) -> list[int]:
         """A run that stopped early is judged only by what it had written."""
@@ -133,7 +117,7 @@ class _Output:
 
     def __init__(self, memory: _Memory, region: Region, element: str) -> None:
         self.memory, self.region, self.element = memory, region, element
-        self.size = struct.calcsize(_STRUCT_CODES.get(element, "B"))
+        self.size = _TYPES[element].size
         self.length = len(region.content) // self.size
         self.first, self.stop = -self._margin(-1, -1), self.length + self._margin(self.length, 1)
         wrong = memory.wrong_bytes(self._address(self.first), self._address(self.stop))
@@ -168,7 +152,7 @@ class _Output:
         remarks = [f"{count(inside, unit)} wrong"] if inside else []
         if outside := len(self.wrong) - inside:
             remarks.append(f"{count(outside, unit)} changed outside it")
-        if not self.memory.complete:
+        if not self.memory.complete and not outside:
             remarks.append("as far as the run got")
         if shown < self.length:
             remarks.append(f"{shown} shown")
@@ -178,7 +162,7 @@ class _Output:
         memory, start = self.memory, self._address(index)
         span, outside = slice(start, start + self.size), not 0 <= index < self.length
 
-        def text(image: bytearray) -> str:
+        def text(image: bytes | bytearray) -> str:
             if outside and self.size > 1:  # it has no type
                 return f"0x{image[span][::-1].hex()}"
             return element_text(self.element, bytes(image[span]))

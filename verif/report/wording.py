@@ -91,6 +91,8 @@ def notes(result: Result) -> list[Row]:
     for name, value in result.extra.items():
         if name != "cached" and value is not None:
             rows.append((name.replace("_", "-"), _BASELINE[value] if name == "baseline" else _extra(value)))
+    if result.verdict == "proved" and result.counterexample:
+        rows.append(("beyond", "just above these bounds it fails:"))
     if result.message:
         rows.append(("note" if result.verdict in ("proved", "refuted") else "why", result.message))
     if result.location:
