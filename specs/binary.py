@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from verif.spec import (
-    Array, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Short, Span, Type, UShort, template, vertex,
+    Array, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Short, Span, Type, UShort, template,
 )  # fmt: skip
-from verif.specs._elementwise import REPEATS, ROWS, codelet, operation, popops, sizes
+from verif.specs._elementwise import ARITHMETIC, ROWS, assembly, declarer, divisible, op_type, regions
 
 NAMES = ("binary_*", "broadcast_scalar_*")
-ARITHMETIC = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
+ONE_D, TWO_D = assembly("popops", "binaryOps1D.S"), assembly("popops", "binaryOps2D.S")
 BITWISE = {"bitwise_and": operator.and_, "bitwise_or": operator.or_}
 CASES = [
     *[(T, *each) for T in (Half, Float) for each in ARITHMETIC.items()],
@@ -20,12 +20,9 @@ CASES = [
 
 @template(*CASES)
 def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
-    def declare(cls: str, name: str, *apart: Type) -> Any:
-        bounds = {"rows": ROWS, "size": sizes(REPEATS * 8 // T.size, "the host splits longer regions", *apart)}
-        symbol = codelet(f"popops::{cls}", operation("Binary", op), T)
-        return vertex(symbol, popops("binaryOps2D.S"), name=f"{name}_{op}_{T}", bounds=bounds)
+    declare = declarer(TWO_D, op_type("Binary", op), T, suffix=f"{op}_{T}")
 
-    @declare("BinaryOp2D", "binary_2d", T, T, T)
+    @declare("popops::BinaryOp2D", "binary_2d", rows=ROWS, size=regions(T, T, T))
     def binary(
         in1: Rows = Nested(Input(T, like="out", align=8), OnePtr),
         in2: Rows = Nested(Input(T, like="out", align=8), OnePtr),
@@ -34,14 +31,14 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         for x, y, row in zip(in1, in2, out, strict=False):
             row[:] = f(x, y)
 
-    @declare("BinaryOp2DInPlace", "binary_2d_in_place", T, T)
+    @declare("popops::BinaryOp2DInPlace", "binary_2d_in_place", rows=ROWS, size=regions(T, T))
     def binary_in_place(
         data: Rows = Nested(InOut(T, Span, align=8)), in2: Rows = Nested(Input(T, like="data", align=8), OnePtr)
     ) -> None:
         for row, y in zip(data, in2, strict=False):
             row[:] = f(row, y)
 
-    @declare("BroadcastScalar2DData", "broadcast_scalar_2d", T, T)
+    @declare("popops::BroadcastScalar2DData", "broadcast_scalar_2d", rows=ROWS, size=regions(T, T))
     def scalar(
         data: Rows = Nested(Input(T, Span, align=8)),
         out: Rows = Nested(Output(T, like="data", align=8), OnePtr),
@@ -50,7 +47,7 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         for x, row in zip(data, out, strict=False):
             row[:] = f(x, b)
 
-    @declare("BroadcastScalar2DDataInPlace", "broadcast_scalar_2d_in_place", T)
+    @declare("popops::BroadcastScalar2DDataInPlace", "broadcast_scalar_2d_in_place", rows=ROWS, size=regions(T))
     def scalar_in_place(data: Rows = Nested(InOut(T, Span, align=8)), b: Scalar = Input(T)) -> None:
         for row in data:
             row[:] = f(row, b)
@@ -58,12 +55,9 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
 
 @template(*CASES)
 def one_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
-    def declare(cls: str, name: str, *apart: Type) -> Any:
-        bounds = {"size": sizes(98298 * 8 // T.size, "all that the host lets the workers divide", *apart)}
-        symbol = codelet(f"popops::{cls}", operation("Binary", op), T)
-        return vertex(symbol, popops("binaryOps1D.S"), name=f"{name}_{op}_{T}", bounds=bounds, entry="multi")
+    declare = declarer(ONE_D, op_type("Binary", op), T, suffix=f"{op}_{T}", entry="multi")
 
-    @declare("BinaryOp1D", "binary_1d", T, T, T)
+    @declare("popops::BinaryOp1D", "binary_1d", size=divisible(T, T, T))
     def binary(
         in1: Array = Input(T, like="out", align=8),
         in2: Array = Input(T, like="out", align=8),
@@ -71,16 +65,16 @@ def one_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
     ) -> None:
         out[:] = f(in1, in2)
 
-    @declare("BinaryOp1DInPlace", "binary_1d_in_place", T, T)
+    @declare("popops::BinaryOp1DInPlace", "binary_1d_in_place", size=divisible(T, T))
     def binary_in_place(data: Array = InOut(T, Span, align=8), in2: Array = Input(T, like="data", align=8)) -> None:
         data[:] = f(data, in2)
 
-    @declare("BroadcastScalar1D", "broadcast_scalar_1d", T, T)
+    @declare("popops::BroadcastScalar1D", "broadcast_scalar_1d", size=divisible(T, T))
     def scalar(
         data: Array = Input(T, Span, align=8), out: Array = Output(T, like="data", align=8), b: Scalar = Input(T)
     ) -> None:
         out[:] = f(data, b)
 
-    @declare("BroadcastScalar1DInPlace", "broadcast_scalar_1d_in_place", T)
+    @declare("popops::BroadcastScalar1DInPlace", "broadcast_scalar_1d_in_place", size=divisible(T))
     def scalar_in_place(data: Array = InOut(T, Span, align=8), b: Scalar = Input(T)) -> None:
         data[:] = f(data, b)

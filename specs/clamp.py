@@ -1,0 +1,36 @@
+"""popops::Clamp and BroadcastClamp: keep each element between two limits."""
+
+from typing import Any
+
+from verif.models import floats
+from verif.spec import (
+    Array, Float, Half, Input, Nested, OnePtr, Output, Rows, Scalar, Span, Type, any_of, template, where,
+)  # fmt: skip
+from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, hardware, sizes
+
+NAMES = ("clamp_*", "broadcast_clamp_*")
+
+
+def clamped(x: Array, low: Array | Scalar, high: Array | Scalar) -> Any:
+    """The two forms may differ for NaNs, zeros of both signs, subnormals, and limits in the wrong order."""
+    raised = where(x < low, low, x)
+    return any_of(where(raised > high, high, raised), hardware(floats.clamp, x, low, high))
+
+
+@template(Half, Float)
+def clamps(T: Type) -> None:
+    declare = declarer(assembly("popops", "Clamp.S"), T, suffix=str(T))
+    most = REPEATS * 4 // T.size, "the host splits longer regions"
+    operand = Nested(Input(T, like="out"), OnePtr)
+
+    @declare("popops::Clamp", "clamp", rows=ROWS, size=sizes(*most, T, T, T, T))
+    def clamp(x: Rows = operand, low: Rows = operand, high: Rows = operand, out: Rows = Nested(Output(T, Span))) -> None:
+        for row, *operands in zip(out, x, low, high, strict=False):
+            row[:] = clamped(*operands)
+
+    @declare("popops::BroadcastClamp", "broadcast_clamp", rows=ROWS, size=sizes(*most, T, T))
+    def broadcast_clamp(
+        x: Rows = operand, low: Scalar = Input(T), high: Scalar = Input(T), out: Rows = Nested(Output(T, Span))
+    ) -> None:
+        for row, row_x in zip(out, x, strict=False):
+            row[:] = clamped(row_x, low, high)

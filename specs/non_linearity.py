@@ -1,0 +1,96 @@
+"""popnn::NonLinearity and NonLinearityGrad: activation functions and their gradients, in the data's precision."""
+
+from collections.abc import Callable
+from typing import Any
+
+from verif.models import floats
+from verif.spec import (
+    Array, DeltaN, Field, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Type, UShort, any_of,
+    template, where,
+)  # fmt: skip
+from verif.specs._elementwise import ROWS, assembly, counted, declarer, hardware, listed
+
+NAMES = ("swish_*", "gradient_*")
+
+
+def declarers(T: Type, op: str, stem: str, suffix: str) -> list[Callable[..., Any]]:
+    """For the 1D and the 2D vertices."""
+    files = [assembly("popnn", f"{stem}{shape}{'Swish' * (op == 'swish')}.S") for shape in ("1D", "2D")]
+    arguments = T, f"popnn::NonLinearityType::{op.upper()}"
+    return [declarer(files[0], *arguments, suffix=suffix, entry="multi"), declarer(files[1], *arguments, suffix=suffix)]
+
+
+def swish(x: Array) -> Any:
+    return x * hardware(floats.sigmoid, x)
+
+
+@template(Half, Float)
+def activations(T: Type) -> None:
+    one_d, two_d = declarers(T, "swish", "NonLinearity", str(T))
+
+    @one_d("popnn::NonLinearity1D", "swish_1d", size=counted(T, T))
+    def vector(
+        data: Array = Input(T, size="size", align=8),
+        out: Array = Output(T, size="size", align=8),
+        n: Scalar = Field(UShort, "size"),
+    ) -> None:
+        out[:] = swish(data)
+
+    @one_d("popnn::NonLinearity1DInPlace", "swish_1d_in_place", size=counted(T))
+    def vector_in_place(data: Array = InOut(T, size="size"), n: Scalar = Field(UShort, "size")) -> None:
+        data[:] = swish(data)
+
+    @two_d("popnn::NonLinearity2D", "swish_2d", rows=ROWS, size=listed(8))
+    def rows(
+        data: Rows = Nested(Input(T, size="size", align=8), DeltaN),
+        out: Rows = Nested(Output(T, like="data", align=8), OnePtr),
+    ) -> None:
+        for x, row in zip(data, out, strict=False):
+            row[:] = swish(x)
+
+    @two_d("popnn::NonLinearity2DInPlace", "swish_2d_in_place", rows=ROWS, size=listed(T.size))
+    def rows_in_place(data: Rows = Nested(InOut(T, size="size"), DeltaN)) -> None:
+        for row in data:
+            row[:] = swish(row)
+
+
+def relu_slope(y: Array) -> list[Any]:
+    assert y.type is not None
+    return [where(y > 0, Scalar(y.type.format.one, y.type), 0)]
+
+
+def swish_slope(x: Array) -> list[Any]:
+    sigmoid = hardware(floats.sigmoid, x)
+    return [sigmoid * (1 + x * (1 - sigmoid))]
+
+
+# The forms of each derivative. Swish's is a function of the activation's input, and the others of its output.
+SLOPES = {
+    "relu": relu_slope,
+    "sigmoid": lambda y: [y * (1 - y), y - y * y],
+    "tanh": lambda y: [1 - y * y],
+    "swish": swish_slope,
+}
+
+
+@template(*[(T, *each) for T in (Half, Float) for each in SLOPES.items()])
+def gradients(T: Type, op: str, slopes: Callable[[Array], list[Any]]) -> None:
+    one_d, two_d = declarers(T, op, "NonLinearityGrad", f"{op}_{T}")
+
+    @one_d("popnn::NonLinearityGrad1D", "gradient_1d", size=counted(T, T, T))
+    def vector(
+        out_grad: Array = Input(T, size="size", align=8),
+        out: Array = Input(T, size="size", align=8),
+        in_grad: Array = Output(T, size="size", align=8),
+        n: Scalar = Field(UShort, "size"),
+    ) -> None:
+        in_grad[:] = any_of(*[out_grad * slope for slope in slopes(out)])
+
+    @two_d("popnn::NonLinearityGrad2D", "gradient_2d", rows=ROWS, size=listed(8))
+    def rows(
+        out_grad: Rows = Nested(Input(T, like="in_grad", align=8), OnePtr),
+        out: Rows = Nested(Input(T, like="in_grad", align=8), OnePtr),
+        in_grad: Rows = Nested(Output(T, size="size", align=8), DeltaN),
+    ) -> None:
+        for gradient, y, row in zip(out_grad, out, in_grad, strict=False):
+            row[:] = any_of(*[gradient * slope for slope in slopes(y)])

@@ -1,0 +1,130 @@
+"""popops::ScaledAdd and its relatives on floats: a = ka * a + kb * b, with a sign, and with ka often 1."""
+
+from typing import Any, NamedTuple
+
+from verif.models import floats
+from verif.spec import (
+    Array, Bound, Field, Float, Ghost, Half, InOut, Input, Nested, OnePtr, Rows, Scalar, ScaledPtr128, ShortSpan, Type,
+    UShort, any_of, apply, in_different_elements, require, template, where,
+)  # fmt: skip
+from verif.specs._elementwise import ROWS, assembly, counted, declarer
+
+NAMES = ("scaled_float_*",)
+
+
+class Kind(NamedTuple):
+    name: str
+    cls: str
+    sign: int  # of kb
+    scales: int
+
+
+ADD, SUBTRACT = Kind("add", "ScaledAdd", 1, 1), Kind("subtract", "ScaledSubtract", -1, 1)
+PLUS, MINUS = Kind("ax_plus_by", "aXPlusbY", 1, 2), Kind("ax_minus_by", "aXMinusbY", -1, 2)
+X_MINUS = Kind("x_minus_ax_plus_by", "XMinusaXPlusbY", 1, 2)
+
+
+def with_sign(k: Scalar, sign: int) -> list[Any]:
+    """The ways to give a scale a sign, which may differ for zeros, subnormals and NaNs."""
+    return [k, k * 1] if sign > 0 else [-k, k * -1, 0 - k]
+
+
+def in_half(ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> list[Any]:
+    first = Scalar(Half.format.one, Half) if ka is None else ka
+    return [apply(floats.mix, Float, first, a, kb, b).astype(Half), (a if ka is None else ka * a) + kb * b]
+
+
+def in_float(ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> list[Any]:
+    x, y = a.astype(Float), b.astype(Float)
+    if ka is None:
+        forms = [apply(floats.axpy, Float, kb, y, x), x + kb * y]
+    else:
+        forms = [apply(floats.axpy, Float, ka, x, kb * y), ka * x + kb * y]
+    return [form.astype(a.type) for form in forms]
+
+
+def fits_half(k: Scalar, tolerance: Scalar) -> Any:
+    """Rounding the scale to half precision does not change it by more than the tolerance. Adding 0 flushes."""
+    return ~(abs(k.astype(Half).astype(Float) - k) + 0 > abs(tolerance * k) + 0)
+
+
+def combined(kind: Kind, ka: Scalar | None, a: Array, kb: Scalar, b: Array, tolerance: Scalar) -> Any:
+    """Each step may be rounded or fused. The precision is single if any operand's is."""
+    if kind is X_MINUS:
+        assert ka is not None
+        sums = [apply(floats.mix, Float, k, a, kb, b) for k in with_sign(ka, -1)]
+        fused = [apply(floats.accumulate, Float, each, a.astype(Float)).astype(Half) for each in sums]
+        return any_of(*fused, a - ka * a + kb * b)
+    if a.type == b.type == kb.type == Half:
+        return any_of(*[form for k in with_sign(kb, kind.sign) for form in in_half(ka, a, k, b)])
+    scales = with_sign(kb.astype(Float), kind.sign)
+    forms = [form for k in scales for form in in_float(ka, a, k, b)]
+    if tolerance.type is not None:  # single-precision scales may be rounded, if they fit
+        for k in scales:
+            fits = (fits_half(k, tolerance) | fits_half(kb, tolerance)) & (ka is None or fits_half(ka, tolerance))
+            rounded = in_half(None if ka is None else ka.astype(Half), a, k.astype(Half), b)
+            forms += [where(fits, form, forms[0]) for form in rounded]
+    return any_of(*forms)
+
+
+def declaration(kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound) -> Any:
+    three = kind is ADD or (kind is SUBTRACT and shape == "Supervisor")
+    types = [A] if kind is X_MINUS else [A, B, K] if three else [A, K]
+    suffix = "_".join([kind.name, *map(str, types), *["apart"] * apart])
+    source = assembly("popops", *[f"ScaledAdd{file}.S" for file in files.split()])
+    entry, name = ("worker", "scaled_float_2d") if shape == "2D" else ("multi", "scaled_float_1d")
+    return declarer(source, *types, apart, suffix=suffix, entry=entry)(f"popops::{kind.cls}{shape}", name, **bounds)
+
+
+def cases(kinds: list[Kind], A: Type, B: Type, K: Type, files: str, constrained: bool = True) -> list[Any]:
+    return [(kind, A, B, K, apart, files) for kind in kinds for apart in (False, True)[: 1 + constrained]]
+
+
+@template(
+    *cases([ADD, SUBTRACT], Float, Float, Float, "2D_float"),
+    *cases([PLUS, MINUS], Float, Float, Float, "2D_float", constrained=False),
+    *cases([ADD, SUBTRACT, PLUS, MINUS], Half, Half, Half, "2D_half"),
+    *cases([X_MINUS], Half, Half, Half, "2DXminusaXPlusbY_half"),
+    *cases([PLUS, MINUS], Half, Half, Float, "aXPlusbY_mixed 2D_half Supervisor_fp"),
+    *[case for K in (Half, Float) for case in cases([ADD], Float, Half, K, "2D_float_half", constrained=False)],
+    *[case for K in (Half, Float) for case in cases([ADD], Half, Float, K, "2D_half_float", constrained=False)],
+)
+def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: str) -> None:
+    @declaration(kind, "2D", A, B, K, apart, files, rows=ROWS, size=Bound(1, 4095, "all that a short span can hold"))
+    def scaled_add(
+        a: Rows = Nested(InOut(A, ShortSpan, align=8)),
+        b: Rows = Nested(Input(B, like="a", align=8), OnePtr),
+        ka: Scalar = Input(K) if kind.scales == 2 else Ghost(1),
+        kb: Scalar = Input(K),
+        tolerance: Scalar = Field(Float) if (A, B, K) == (Half, Half, Float) else Ghost(0),
+    ) -> None:
+        for row, row_b in zip(a, b, strict=False):
+            if apart:
+                require(in_different_elements(row, row_b))
+            row[:] = combined(kind, ka if kind.scales == 2 else None, row, kb, row_b, tolerance)
+
+
+@template(
+    *cases([ADD, SUBTRACT], Float, Float, Float, "Supervisor_fp"),
+    *cases([PLUS, MINUS], Float, Float, Float, "Supervisor_fp", constrained=False),
+    *cases([ADD, SUBTRACT, PLUS, MINUS, X_MINUS], Half, Half, Half, "Supervisor_fp"),
+    *cases([SUBTRACT], Half, Float, Half, "Supervisor_fp"),
+    *cases([ADD, SUBTRACT], Half, Half, Float, "_half_half_float 2D_half Supervisor_fp"),
+    *cases([PLUS, MINUS], Half, Half, Float, "aXPlusbY_mixed 2D_half Supervisor_fp"),
+    *[case for K in (Half, Float) for case in cases([ADD], Float, Half, K, "Supervisor_float_half", constrained=False)],
+    *[case for K in (Half, Float) for case in cases([ADD], Half, Float, K, "Supervisor_fp", constrained=False)],
+)
+def one_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: str) -> None:
+    @declaration(kind, "Supervisor", A, B, K, apart, files, size=counted(A, B))
+    def scaled_add(
+        a: Array = InOut(A, size="size", align=8, interleaved=apart and kind is not X_MINUS),
+        b: Array = Input(B, size="size", align=8),
+        first: Scalar = Input(K, ScaledPtr128),
+        size: Scalar = Field(UShort, "size"),
+        second: Scalar = Input(K, ScaledPtr128) if kind.scales == 2 else Ghost(0),
+        tolerance: Scalar = Field(Float) if (A, B, K) == (Half, Half, Float) else Ghost(0),
+    ) -> None:
+        if apart:
+            require(in_different_elements(a, b))
+        ka, kb = (first, second) if kind.scales == 2 else (None, first)
+        a[:] = combined(kind, ka, a, kb, b, tolerance)
