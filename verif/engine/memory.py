@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from verif.asm.program import Reg
 from verif.buffer import FAR, Buffer
@@ -46,6 +47,14 @@ class Outside:
         self.buffer = buffer
 
 
+class Viewed(NamedTuple):
+    """The owner of a view, which is an unknown `(*counters, index) -> cell`."""
+
+    buffer: Buffer
+    row: Value
+    counters: tuple[Term, ...]
+
+
 class Memory:
     """What the contexts of a run share: the unknowns that stand for the content of memory."""
 
@@ -71,6 +80,7 @@ class Memory:
         function = self._views.get(key)
         if function is None:
             made = function = self._views[key] = Function(f"{buffer.name} now", 0, (1 << 8 * buffer.unit) - 1)
+            made.owner = Viewed(buffer, row, counters)
             index = var("index", -FAR, FAR)
 
             def body() -> Value:
@@ -131,6 +141,7 @@ class Context(Processor):
                 break
             self.decide(condition)
             address = self.facts.simplify(address)
+        self.session.use(self.facts, address)
         self.holds(eq(address % size, 0), f"a {size}-byte {verb} may be misaligned")
         place = addresses.place(plain, self.memory.fixed)
         if place is None:
@@ -174,7 +185,8 @@ class Context(Processor):
             return 0 if dropped else self.fresh("stray load", 8 * size)
         buffer, row, offset = place
         inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
-        if buffer.role == "output" or dropped:
+        banded = not dropped and self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None
+        if (buffer.role == "output" or dropped) and not banded:
             sure = self.facts.simplify(inside) == 1
         else:
             sure = self.holds(inside)
@@ -195,15 +207,13 @@ class Context(Processor):
         index = first + lane
         if buffer.role == "output":
             value = self._view(buffer, row)(index)
+            self.session.note_load(self.facts, value)
             known = 1 if sure else self._in_words_of(place, lane * buffer.unit // 4 * 4, min(size, 4))
             if self.holds(known):
                 return value
         else:
             known = 1 if sure else within(index, 0, buffer.length(row))
-            if buffer.role != "stack":
-                value = buffer.content(row, index)
-            else:
-                value = self.state[self._word(buffer, index)]
+            value = self.state[self._word(buffer, index)] if buffer.role == "stack" else buffer.content(row, index)
         if known == 1:
             return value
         return ite(known, value, self.memory.outside(buffer, self.fresh("age", 32), row, index))
@@ -226,6 +236,7 @@ class Context(Processor):
         whole = buffer.unit == 4 or (self.facts.simplify(inside) == 1 if band is None else self.holds(inside))
         self._record(place, index, len(values), True, not whole, band)
         if buffer.role == "stack":
+            self.session.use(self.facts, *values)
             self.written.update({self._word(buffer, index + lane): cell for lane, cell in enumerate(values)})
         else:
             self._write(buffer, row, index, values, whole, band)
@@ -250,6 +261,7 @@ class Context(Processor):
         for _, run in groupby(enumerate(changed), key=lambda pair: pair[1] - pair[0]):
             kept = [lane for _, lane in run]
             written = tuple(values[lane] for lane in kept)
+            self.session.use(self.facts, *written)
             self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location, band))
         if buffer.unit < 4:
             self._stored_beside = (buffer, row)

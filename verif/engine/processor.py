@@ -124,6 +124,7 @@ class Processor:
         if isinstance(condition, int):
             return bool(condition)
         if self._decided == len(self._script):
+            self.session.use(self.facts, condition)
             shares = self.facts.shares(2)
             self._other_runs.append([*self._script, (False, self.facts.choose(not_(condition), shares[1]))])
             self._script.append((True, self.facts.choose(condition, shares[0])))
@@ -188,6 +189,7 @@ class Processor:
         return address
 
     def repeat(self, count: Value, bundles: int) -> None:
+        self.session.use(self.facts, count)
         self._transfer = Transfer("repeat", count, (bundles,))
 
     def exit(self, status: Value) -> None:
@@ -201,7 +203,7 @@ class Processor:
 
 
 def _bits_below(condition: Term) -> Value | None:
-    """If a condition tests a few low bits of a number but not the lowest, those that it leaves out; or both its bits."""
+    """If a condition tests low bits of a number: the lower ones that it leaves out, or else the lowest two."""
     test = condition.args[0] if condition.op == NOT else condition
     for part in linear(test.args[0])[0] if test.op in (GE, EQ) else ():
         if part.op == MOD and isinstance(part.args[1], int):

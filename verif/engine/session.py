@@ -11,7 +11,7 @@ from verif.buffer import Buffer
 from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.target import Target
-from verif.terms import Facts, Function, Term, Value, expand, not_
+from verif.terms import Facts, Function, Term, Value, expand, ite, not_, or_
 from verif.terms.periodic import holds_for_every_remainder
 
 Stale = Callable[[Buffer, Value, Value], Value]  # whether a cell may have been written behind a reader's back
@@ -42,6 +42,8 @@ class Scope:
         self.counter = counter
         self.accesses: list[Access] = []
         self.obligations: list[tuple[Facts, Value, str, Location | None]] = []
+        self.uses: list[tuple[Facts, Value]] = []  # the values that had an effect: stored, branched on, or addressed by
+        self.loaded: dict[Value, list[Facts]] = {}  # each cell of an output that was loaded, with the paths that did
         self.on_close: list[Callable[[], None]] = []
         self.stale: Stale | None = None
 
@@ -60,6 +62,18 @@ class Session:
     def fresh(self, name: str, low: int, high: int) -> Value:
         """A new unknown, with its own value in each pass of the open loops."""
         return Function(name, low, high)(*self.counters)
+
+    def use(self, facts: Facts, *values: Value) -> None:
+        """Note that these values have an effect, so that no load which they come from may race."""
+        if self.scopes and self.scopes[0].counter is None:
+            self.scopes[-1].uses += [(facts, value) for value in values if not isinstance(value, int)]
+
+    def note_load(self, facts: Facts, cell: Value) -> None:
+        """Two loads of one cell are one term here, and may cancel; so the second counts as a use."""
+        if self.scopes:
+            earlier = self.scopes[-1].loaded.setdefault(cell, [])
+            self.use(facts, ite(or_(*[path.guard for path in earlier]), cell, 0))
+            earlier.append(facts)
 
     def possible(self, facts: Facts, *conditions: Value) -> bool:
         return not facts.impossible and self.oracle.possible((*facts.conditions, *conditions))
@@ -105,6 +119,7 @@ class Session:
         for scope in scopes:
             if self.scopes:
                 self.scopes[-1].accesses += scope.accesses
+                self.scopes[-1].uses += scope.uses
                 self.scopes[-1].on_close += scope.on_close
             else:
                 for action in scope.on_close:

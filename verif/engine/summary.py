@@ -100,7 +100,7 @@ class Summary:
         return list(wrong)
 
     def _repeated(self, ends: list[State]) -> list[Write]:
-        """The body's writes in every pass. No cell may be written by two passes, so that their order does not matter."""
+        """The body's writes in every pass. No two passes may write one cell, so their order does not matter."""
         before, writes = len(self.entry.writes), []
         paths = tuple(Path(end.facts, end.writes[before:]) for end in ends)
         passes = Passes(self.counter, self.total, self.entry.facts, paths)

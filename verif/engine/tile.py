@@ -6,21 +6,21 @@ contexts may store to one word, and a cell that another context may store to rea
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
-from itertools import combinations, permutations
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from verif.buffer import FAR, Buffer
+from verif.buffer import Buffer
+from verif.engine import races
 from verif.engine.executor import Code, Executor
 from verif.engine.memory import SUPERVISOR, Context, Memory
 from verif.engine.processor import WORD, Transfer
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import Access, Write, any_covers, unknown_cells
+from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.registers import CALLEE_SAVED, FP_CTL, FP_ICTL, KEPT, LR, NAMES, VERTEX_BASE, WORKER_BASE, WORKER_ID
-from verif.terms import Facts, Function, Term, Value, and_, eq, le, not_, or_, var, weighted, within
+from verif.terms import Facts, Function, Term, Value, and_, eq, ite, le, not_, or_, var, weighted
 
 LIVE = "live"  # the cell (LIVE, launch) tells whether its workers may still be running
 
@@ -111,7 +111,10 @@ class Tile:
         if session.counters:
             raise NoSummary
         if transfer.kind == "sync":
-            return state.updated(state.facts, dict.fromkeys(_live(state), 0))
+            if not _live(state):
+                return state
+            # The workers may have stored beside a buffer since the supervisor last loaded from there.
+            return State(state.facts, state.initial, state.cells | dict.fromkeys(_live(state), 0), state.writes)
         entry, bases = transfer.value, transfer.detail
         if not isinstance(entry, int) or entry not in session.program.code:
             session.give_up(state.facts, "cannot tell where the workers start", location)
@@ -133,10 +136,13 @@ class Tile:
             ends.append(end)
         made = [end.writes[len(state.writes) :] for end in ends]
         for number, scope in enumerate(scopes):
-            scope.stale = _Others(scope, scopes, made[:number] + made[number + 1 :]).may_write
+            others = races.Others(scope, scopes, made[:number] + made[number + 1 :])
+            scope.stale = others.may_write
+            message = "a worker may use a value that another stores"
+            scope.obligations += [(facts, not_(racy), message, location) for facts, racy in others.conflicts()]
             launch.accesses += scope.accesses
         session.close(scopes)
-        self._check_races(state.facts, [scope.accesses for scope in scopes], location)
+        races.check_stores(session, state.facts, [scope.accesses for scope in scopes], location)
         for access in launch.accesses if _live(state) else ():
             self._check_against_live_workers(state, access)
         return State(state.facts, state.initial, state.cells | cells, all_writes(ends))
@@ -148,7 +154,7 @@ class Tile:
         worker: Value = number
         if launch.workers == 1:  # any worker may get this, so nothing is known of it, or afterwards of any other
             number = self._anonymous = self._anonymous + 1
-            worker = var("worker", 0, self.session.target.workers - 1)
+            worker = var("run-context", 0, self.session.target.workers - 1)
             for other in range(self.session.target.workers):
                 keys: list[Key] = [Register(other, slot) for slot in KEPT - {WORKER_BASE}]
                 stack = self._stack(other)
@@ -169,34 +175,26 @@ class Tile:
         end = merge(ends, state.facts)
         for key, held in end.cells.items():
             if held != cells.get(key) and (key in KEPT or isinstance(key, tuple)):
+                if isinstance(key, tuple) and key in kept and launch.workers > 1:
+                    held = Later(partial(_either_store, state, key, state.updated(state.facts, kept), end))
                 kept[Register(number, key) if isinstance(key, int) else key] = held
         return end
 
     # Races
 
-    def _check_races(self, facts: Facts, contexts: Sequence[list[Access]], location: Location | None) -> None:
-        """No two workers store to one word. On a shared stack, none loads what another stores either."""
-        for buffer in {access.buffer: None for accesses in contexts for access in accesses if access.is_store}:
-            shared = buffer.role == "stack"
-            own = _unbanded([[a for a in each if a.buffer is buffer and (a.is_store or shared)] for each in contexts])
-            row = 0 if buffer.rows is None else var("row", -FAR, FAR)
-            for index in unknown_cells([a.first for each in own for a in each], -FAR, FAR):
-                stores = [or_(*[a.touches(row, index) for a in each if a.is_store]) for each in own]
-                uses = [or_(*[a.touches(row, index) for a in each]) for each in own] if shared else stores
-                pairs = [and_(stores[a], uses[b]) for a, b in permutations(range(len(own)), 2)]
-                self.session.require(facts, not_(or_(*pairs)), f"two workers may race on {buffer.name}", location)
-        ragged = [[access for access in accesses if access.is_store and access.ragged] for accesses in contexts]
-        sharing = [_share_a_word(a, b) for one, other in combinations(ragged, 2) for a in one for b in other]
-        self.session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
-
     def _check_against_live_workers(self, state: State, access: Access) -> None:
         clashes = [
-            and_(state[key], or_(*[_clash(access, theirs) for theirs in key[1].accesses]))
+            and_(state[key], or_(*[races.clash(access, theirs) for theirs in key[1].accesses]))
             for key in _live(state)
             if access.facts.simplify(state[key]) != 0
         ]
         message = f"this may race with a running worker on {access.buffer.name}"
         self.session.require(access.facts, not_(or_(*clashes)), message, access.location)
+
+
+def _either_store(before: State, key: Key, one: State, other: State) -> Value:
+    """A word of a shared stack that two workers may store to. If both do, that is a race."""
+    return ite(eq(other[key], before[key]), one[key], other[key])
 
 
 def _live(state: State) -> list[tuple[str, Launch]]:
@@ -206,49 +204,3 @@ def _live(state: State) -> list[tuple[str, Launch]]:
 def _running(state: State) -> Value:
     """How many workers may be running."""
     return weighted([(state[key], key[1].workers) for key in _live(state)])
-
-
-def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
-    """No accesses, if the contexts plainly store to different rows of a matrix; else all of them."""
-    bands = [{access.band for access in accesses} for accesses in contexts]
-    every = set().union(*bands)
-    return [] if None not in every and len(every) == sum(map(len, bands)) else contexts
-
-
-class _Others:
-    """What the other workers of a launch write, as far as it may concern one worker's loads."""
-
-    def __init__(self, own: Scope, scopes: Sequence[Scope], writes: Sequence[Sequence[Write]]) -> None:
-        self._loads = [access for access in own.accesses if not access.is_store]
-        self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
-        self._writes = [write for each in writes for write in each]
-        self._meets = cache(self._may_meet)
-
-    def _may_meet(self, buffer: Buffer) -> bool:
-        loads, stores = (
-            {(a.first, a.cells): None for a in each if a.buffer is buffer} for each in (self._loads, self._stores)
-        )
-        return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in loads for b, b_cells in stores)
-
-    def may_write(self, buffer: Buffer, row: Value, index: Value) -> Value:
-        return any_covers(self._writes, buffer, row, index) if self._meets(buffer) else 0
-
-
-def _clash(a: Access, b: Access) -> Value:
-    """Whether `b` happens, and overlaps `a`, with one of them a store."""
-    if not (a.is_store or b.is_store):
-        return 0
-    overlap = or_(*[b.touches(a.row, a.first + cell) for cell in range(a.cells)]) if a.buffer is b.buffer else 0
-    return or_(overlap, _share_a_word(a, b)) if a.is_store and b.is_store and a.ragged and b.ragged else overlap
-
-
-def _share_a_word(a: Access, b: Access) -> Value:
-    """Whether stores to the ragged ends of different buffers both happen, and overlap."""
-    if a.buffer is b.buffer and a.row == b.row and a.buffer.rows is None:
-        return 0
-    (x, x_end), (y, y_end) = (
-        (c.buffer.base(c.row) + c.first * c.buffer.unit, c.buffer.base(c.row) + (c.first + c.cells) * c.buffer.unit)
-        for c in (a, b)
-    )
-    apart = not_(eq(a.row, b.row)) if a.buffer is b.buffer else 1
-    return and_(a.facts.guard, b.facts.guard, apart, le(x + 1, y_end), le(y + 1, x_end))

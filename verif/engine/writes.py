@@ -41,7 +41,7 @@ class Repeat(NamedTuple):
 
 
 class Write:
-    """Consecutive cells of an output, which get `values` if `guard` holds, in every pass of `loops` (outermost first)."""
+    """Consecutive cells that get `values` on the path `facts`, in every pass of `loops` (outermost first)."""
 
     __slots__ = ("band", "buffer", "facts", "index", "location", "loops", "row", "serial", "values")
 

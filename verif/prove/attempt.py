@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,7 @@ from verif.terms import Facts, Function, and_, define, eq, evaluator, expand, no
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
+_MANY_QUESTIONS = 500
 _MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
 
 
@@ -44,14 +45,27 @@ class Attempt:
         placement.stacks(self.scenario)
         self.facts = Facts().given(and_(*[claim.condition for claim in self.scenario.contract]))
         summaries = summaries if subject.options.summaries else "none"
-        self.session = Session(subject.program, subject.target, solver, self._suspect, summaries)
+        self.session = Session(subject.program, subject.target, self, self._suspect, summaries)
         self.counterexample: Counterexample | None = None
         self.doubt: Undecided | None = None
-        self._failures = 0
+        self.detour: Callable[[], Counterexample | None] | None = None  # tried once, if this attempt turns out costly
+        self._failures = self._questions = 0
 
     @property
     def proved(self) -> bool:
         return self.counterexample is None and self.doubt is None
+
+    def possible(self, conditions: Sequence[Value]) -> bool:
+        self._questions += 1
+        if self._questions == _MANY_QUESTIONS:
+            self._take_detour()
+        return self.solver.possible(conditions)
+
+    def _take_detour(self) -> None:
+        detour, self.detour = self.detour, None
+        if detour is not None and (found := detour()) is not None:
+            self.counterexample = found
+            raise _Finished
 
     def check_spec(self) -> None:
         """A spec that may read past its own arrays has no meaning there."""
@@ -119,6 +133,7 @@ class Attempt:
     def _suspect(self, suspicion: Suspicion) -> None:
         from verif.prove.refute import Impossible, Refuter
 
+        self._take_detour()
         message = suspicion.message
         try:
             self.counterexample = Refuter(self.subject, self.scenario, self.solver).counterexample(suspicion.conditions)

@@ -75,9 +75,9 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        if len(bounds) > 2 and (least := _narrowed(bounds, 0)) != bounds:
-            if (small := self.attempt(least)).counterexample is not None:  # most bugs show at once
-                return small
+        if len(bounds) > 2:  # most bugs show within small bounds, and far sooner
+            found = (self.attempt(probe).counterexample for probe in _probes(bounds))
+            whole.detour = lambda: next(filter(None, found), None)
         if whole.run().doubt is None or whole.counterexample is not None:
             return whole
         for attempt in self._second_thoughts(bounds):
@@ -141,3 +141,10 @@ class Prover:
 
 def _narrowed(bounds: Bounds, reach: int) -> Bounds:
     return {name: (low, min(high, max(low, 1) + reach)) for name, (low, high) in bounds.items()}
+
+
+def _probes(bounds: Bounds) -> list[Bounds]:
+    """The least of every bound, and then each by itself a little wider."""
+    least, wider = _narrowed(bounds, 0), _narrowed(bounds, 2)
+    probes = [least, *[least | {name: wider[name]} for name in bounds if wider[name] != least[name]]]
+    return [probe for probe in probes if probe != bounds]

@@ -14,7 +14,7 @@ from verif.engine.tile import Register
 from verif.errors import Undecided
 from verif.models.facts import UNDOCUMENTED
 from verif.prove import placement
-from verif.prove.concrete import Illegal, Input, Values, nearest_zero, rows_of
+from verif.prove.concrete import Filler, Illegal, Input, Values, nearest_zero, rows_of
 from verif.prove.subject import Subject
 from verif.replay.case import Case
 from verif.replay.counterexample import Counterexample
@@ -34,6 +34,9 @@ class Impossible(Exception):
 class Refuter:
     def __init__(self, subject: Subject, scenario: Scenario, solver: Solver) -> None:
         self.subject, self.scenario, self.solver = subject, scenario, solver
+        kinds = {name: getattr(argument, "type", None) for name, argument in scenario.arguments.items()}
+        kinds |= {name: storage.type for name, storage in scenario.storages.items()}
+        self._floats = {name: kind for name, kind in kinds.items() if kind and kind.kind == "float"}
 
     def counterexample(self, conditions: Sequence[Value]) -> Counterexample | None:
         """A small input that meets the conditions and fails; None if those that were tried do not. Raises Impossible."""
@@ -98,7 +101,9 @@ class Refuter:
         """Floating point, undocumented choices and summaries that lost something leave a model short: try round it."""
         subject, scenario = self.subject, self.scenario
         values: Values = {name: model[function] for name, function in scenario.unknowns.items() if function in model}
-        for seed in range(_RANDOM_TRIES + 1):
+        for seed in range(-1, _RANDOM_TRIES + 1):
+            if seed < 0 and not self._floats:
+                continue
             try:
                 given = Input(subject, scenario.bounds, *self._varied(values, seed))
             except Illegal:
@@ -119,18 +124,22 @@ class Refuter:
                 return None
         return None
 
-    def _varied(self, values: Values, seed: int) -> tuple[Any, ...]:
-        """Values and a filler. Later tries fill data at random, and then also replace the model's floats."""
+    def _varied(self, values: Values, seed: int) -> tuple[Values, Filler]:
+        """Try 0 is the model. Try -1 has floats that are easy to read; later ones have random data, then floats."""
+        fields, floats = self.scenario.spec.parameters, self._floats
         if seed == 0:
-            return (values,)
-        fields = {name: getattr(field, "inner", field) for name, field in self.scenario.spec.parameters.items()}
-        floats = {name: kind for name, field in fields.items() if (kind := field.type) and kind.kind == "float"}  # type: ignore[union-attr]
+            return values, nearest_zero
 
         def filler(function: Function, arguments: tuple[int, ...]) -> int:
-            random = Random(f"{seed} {function.name} {arguments}")
-            if function.name in floats:
-                return floats[function.name].format.encode(random.randrange(-64, 64) / 8)
-            return random.randint(function.low, function.high) if function.name in fields else nearest_zero(function)
+            name = function.name
+            if seed < 0 and name in floats:
+                return floats[name].format.encode(10 * list(floats).index(name) + sum(arguments) % 1000 + 1)
+            if seed < 0 or name not in fields:
+                return nearest_zero(function)
+            random = Random(f"{seed} {name} {arguments}")
+            if name in floats:
+                return floats[name].format.encode(random.randrange(-64, 64) / 8)
+            return random.randint(function.low, function.high)
 
         return {name: table for name, table in values.items() if seed == 1 or name not in floats}, filler
 
@@ -149,7 +158,7 @@ def _surroundings(model: Model, given: Input, seed: int) -> dict[str, Any]:
                 address = buffer.base(row) + index * buffer.unit if row in rows_of(buffer) else None
                 if isinstance(address, int) and 0 <= address <= given.subject.target.memory_end - buffer.unit:
                     stray.update(enumerate(cell.to_bytes(buffer.unit, "little"), address))
-    background = (0xA5, 0x00, 0xFF, 0x5A, 0x01)[seed]
+    background = (0xA5, 0x00, 0xFF, 0x5A, 0x01)[max(seed, 0)]
     return {"registers": registers, "stray_bytes": stray if seed < 2 else {}, "background": background}
 
 
@@ -157,5 +166,5 @@ def _other_choices(case: Case, consulted: dict[str, tuple[str, ...]], model: Mod
     """The same case, with one undocumented fact settled another way."""
     for fact, guesses in consulted.items():
         found = [value for function, table in model.items() if function.name == fact for value in table.values()]
-        for choice in dict.fromkeys([*guesses[1:], *found[:3], *[0xFFFFFFFF] * (fact in UNDOCUMENTED and bool(found))]):
+        for choice in dict.fromkeys([*guesses[1:], *found[:6], *[0xFFFFFFFF] * (fact in UNDOCUMENTED and bool(found))]):
             yield replace(case, choices={fact: choice})
