@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, islice, permutations
 from typing import NamedTuple
 
 from verif.asm.program import Program
 from verif.buffer import Buffer
 from verif.engine.memory import SUPERVISOR
 from verif.spec.scenario import Scenario
-from verif.terms import Term, Value, and_, implies, ite, le, ne, or_, within
+from verif.terms import Term, Value, and_, eq, implies, ite, le, ne, or_, subterms, within
 from verif.terms.core import APP
 
 
@@ -79,6 +79,17 @@ def disjoint(placed: list[Placed], program: Program, read_only: bool) -> Iterato
     for each in placed:
         if read_only != each.buffer.writable:
             yield from (implies(each.exists, _apart(each.extent, section)) for section in data_sections(program))
+
+
+def touching(scenario: Scenario, conditions: list[Value]) -> list[Value]:
+    """Ways for two outputs to share a word. A proof does not ask where the neighbour is whose bytes may be lost."""
+    placed = placed_in(subterms(conditions))
+    placed += [Placed(buffer, row) for buffer in scenario.buffers for row in range(1 if buffer.rows is None else 2)]
+    ragged = [each for each in dict.fromkeys(placed) if each.buffer.role == "output" and each.buffer.unit < 4]
+    return [
+        and_(a.exists, b.exists, eq(sum(a.extent), b.extent[0]), ne(b.extent[0] % 4, 0))
+        for a, b in islice(permutations(ragged, 2), 12)
+    ]
 
 
 def allocate(taken: list[tuple[int, int]], wanted: list[tuple[int, int, int, int]]) -> list[int] | None:

@@ -40,20 +40,34 @@ class Refuter:
 
     def counterexample(self, conditions: Sequence[Value]) -> Counterexample | None:
         """A small input that meets the conditions and fails; None if those that were tried do not. Raises Impossible."""
-        scenario, program = self.scenario, self.subject.program
+        scenario = self.scenario
         conditions = [*map(expand, conditions), *scenario.samples, placement.may_fit(scenario)]
-        for everything in (False, True):  # the solver places only the buffers that matter, unless the rest find no room
-            terms = list(subterms(conditions + [buffer.base(0) for buffer in scenario.buffers if everything]))
-            placed = placement.placed_in(terms)
-            legal = [*conditions, *placement.disjoint(placed, program, read_only=False)]
-            if self.solver.model(legal) is None:
-                raise Impossible
-            wishes = [and_(*placement.disjoint(placed, program, read_only=True)), placement.fits(scenario, program)]
-            try:
-                return self._replayed(self._small_model(legal, wishes, terms, placed))
-            except Illegal:
-                continue
-        return None
+        try:
+            found = self._within(conditions)
+        except Illegal:  # the solver places only the buffers that matter, unless the rest then find no room
+            found = self._maybe(conditions, [buffer.base(0) for buffer in scenario.buffers])
+        for touching in () if found else placement.touching(scenario, conditions):
+            if found := self._maybe([*conditions, touching]):
+                break
+        return found
+
+    def _maybe(self, conditions: list[Value], addresses: Sequence[Value] = ()) -> Counterexample | None:
+        try:
+            return self._within(conditions, addresses)
+        except (Illegal, Impossible):
+            return None
+
+    def _within(self, conditions: list[Value], addresses: Sequence[Value] = ()) -> Counterexample | None:
+        program = self.subject.program
+        terms = list(subterms([*conditions, *addresses]))
+        placed = placement.placed_in(terms)
+        legal = [*conditions, *placement.disjoint(placed, program, read_only=False)]
+        if self.solver.model(legal) is None:
+            raise Impossible
+        wishes = [and_(*placement.disjoint(placed, program, read_only=True))]
+        if all(buffer.rows is None for buffer in self.scenario.buffers):  # with rows, the room needed is a product
+            wishes.append(placement.fits(self.scenario, program))
+        return self._replayed(self._small_model(legal, wishes, terms, placed))
 
     def _small_model(
         self, conditions: list[Value], wishes: list[Value], terms: list[Term], placed: list[placement.Placed]
@@ -70,8 +84,6 @@ class Refuter:
             values += of(*[f"{storage.buffer.name} size" for storage in scenario.row_sizes.get(name, ())])
             goals.append(reduce(maximum, values, low) if len(values) != 1 else values[0])
         goals += [size for name, each in scenario.storages.items() if each.elastic for size in of(f"{name} size")]
-        if len(wishes) > 1 and any(buffer.rows is not None for buffer in scenario.buffers):
-            wishes = wishes[:1]  # with rows, the room needed is a product; least sizes see to it
         conditions = self._granted(conditions, wishes)
         model = self.solver.least(conditions, goals)
         assert model is not None
