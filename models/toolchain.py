@@ -28,6 +28,7 @@ Path = str | os.PathLike[str]
 
 ENTRY_PREFIX = "__runCodelet_"
 SDK_FOLDER = os.path.join(os.path.dirname(__file__), "include")
+RUNTIME_FOLDER = os.path.join(os.path.dirname(__file__), "runtime")  # stand-ins for closed routines, by symbol
 _SDK_HEADERS = ("poplar/TileConstants.hpp", "poplar/AvailableVTypes.h", "poplar/StackSizeDefs.hpp")
 _PROGRAMS_KEPT = 16
 
@@ -43,7 +44,10 @@ def assemble(
     defines: Sequence[str] = (),
     link: Sequence[Path] = (),
 ) -> Program:
-    """Assemble a file, and link it with the files `link`. Each is assembled by itself, and only once."""
+    """Assemble a file, and link it with the files `link`. Each is assembled by itself, and only once.
+
+    A routine of the closed runtime that none of them defines is linked from our stand-in for it.
+    """
     paths = {os.path.realpath(source): source for source in reversed((path, *link))}
     sources = dict.fromkeys(os.fspath(paths[os.path.realpath(source)]) for source in (path, *link))
     builds = [(source, include_folders(source, root, includes)) for source in sources]
@@ -51,14 +55,28 @@ def assemble(
     def build() -> Program:
         units = []
         files: dict[str, str] = {}
-        for source, folders in builds:
-            file = _File(target, folders, defines)
-            file.read(source)
-            units.append(file.unit)
-            files |= file.preprocessor.files
-        return link_units(units, target.memory_start, files)
+
+        def with_more(more: Iterable[tuple[str, Sequence[str]]], defines: Sequence[str]) -> Program:
+            for source, folders in more:
+                file = _File(target, folders, defines)
+                file.read(source)
+                units.append(file.unit)
+                files.update(file.preprocessor.files)
+            return link_units(units, target.memory_start, files)
+
+        program = with_more(builds, defines)
+        wanted = [
+            os.path.join(RUNTIME_FOLDER, f"{name}.S") for name in program.undefined.values() if name.isidentifier()
+        ]
+        found = [(source, ()) for source in wanted if os.path.isfile(source)]
+        return with_more(found, ()) if found else program
 
     return _remembered((target, tuple(defines), *builds), build)
+
+
+def stand_ins(paths: Iterable[str]) -> list[str]:
+    """The runtime routines whose stand-ins are among these files."""
+    return [os.path.basename(path).removesuffix(".S") for path in paths if os.path.dirname(path) == RUNTIME_FOLDER]
 
 
 def check(
