@@ -61,6 +61,7 @@ def _steps(most: int, more: Callable[[int], Value]) -> Iterator[int]:
         raise InputError(f"this loop may run {most} times, and a spec's loops are limited to {_MOST_STEPS}")
     run = current()
     run.loops += 1
+    run.skipped |= most <= 0
     with _block() as guards:
         for step in range(most + 1):
             guards.append(more(step))

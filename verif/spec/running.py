@@ -39,6 +39,7 @@ class Run:
     def __init__(self, bounds: dict[str, tuple[int, int]], target: Target, concrete: bool) -> None:
         self.bounds, self.target, self.concrete = bounds, target, concrete
         self.loops = 0  # that have started and not finished
+        self.skipped = False  # whether the bounds left some loop no steps, so that its body never ran
         self.guards: list[Value] = []
         self.block = Block()
         self.contract: list[Claim] = []  # with the bounds on data

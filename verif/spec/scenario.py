@@ -77,7 +77,7 @@ class Scenario(Run):
             if len(self.results) != len(self.spec.results):
                 raise InputError(f"the spec returns {len(self.results)} values for {len(self.spec.results)} results")
             for storage in self.outputs if not self.concrete else ():
-                if not storage.assigned:
+                if not (storage.assigned or self.skipped):
                     name = storage.buffer.name
                     raise InputError(f"the spec says nothing about `{name}`: assign to it, if only `unspecified`")
                 storage.check_rows_are_alike()

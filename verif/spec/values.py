@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -155,6 +156,12 @@ class Array(Operand):
             return Array(key.count, self.type, lambda index: read(indices(index)))
         return Scalar(read(self._index(key)), self.type)
 
+    def reshape(self, *shape: Any) -> Tensor:
+        """The elements in row-major order, to be transposed."""
+        sizes = [number(size) for size in shape]
+        same_length(self.count, math.prod(sizes))
+        return Tensor(self, [(size, math.prod(sizes[axis + 1 :])) for axis, size in enumerate(sizes)])
+
     def __setitem__(self, key: Any, value: Any) -> None:
         raise InputError("only outputs can be assigned to")
 
@@ -162,6 +169,31 @@ class Array(Operand):
         raise InputError("an array has no Python length: use array expressions, or `for i in each(array.size)`")
 
     __len__ = __iter__
+
+
+class Tensor:
+    """An array seen along several axes, each with a size and a stride."""
+
+    def __init__(self, array: Array, axes: list[tuple[Value, Value]]) -> None:
+        self._array, self._axes = array, axes
+
+    def transpose(self, *order: int) -> Tensor:
+        """The axes in this order, or else reversed."""
+        if order and sorted(order) != list(range(len(self._axes))):
+            raise InputError(f"transpose() needs each of the axes 0 to {len(self._axes) - 1} once")
+        return Tensor(self._array, [self._axes[axis] for axis in order] or self._axes[::-1])
+
+    @property
+    def flat(self) -> Array:
+        read = self._array.reader()
+
+        def element(index: Value) -> Value:
+            place: Value = 0
+            for size, stride in self._axes[:0:-1]:
+                index, place = terms.divide(index, size), place + terms.modulo(index, size) * stride
+            return read(place + index * self._axes[0][1])
+
+        return Array(self._array.count, self._array.type, element)
 
 
 def everywhere(count: Value, holds: Reader) -> Value:
