@@ -24,7 +24,8 @@ INFERRED = {
     "bank-conflict": "The accesses of one instruction must go to different memory banks.",
     "wide-load": "A 128-bit load works only in interleaved memory.",
     "delta-loads": "The `ldd16` loads add the old delta to the base, then fetch the next delta.",
-    "float-arithmetic": "An operation is one function in every lane and vector width; `add` and `mul` commute.",
+    "float-arithmetic": "An operation is one function in every lane and vector width; `add` and `mul` commute; "
+    "`sub` of +0 and a normal number, in either order, or of two +0, is exact.",
     "float-compare": "A comparison follows IEEE 754, infinite halves included, and gives all ones or zero per lane.",
     "exp-of-zero": "`exp` of +0 is exactly 1.",
     "float-min-max": "`min` and `max` skip one quiet NaN, and `clamp` is the min of the max.",

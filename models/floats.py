@@ -1,7 +1,7 @@
 """Floating-point operations on one lane's bit pattern, for instructions and specs alike.
 
 Each takes `apply`, which says what to do with a `Function`: `Machine.apply`, or `compute` on plain integers. A proof
-knows nothing of such a function but that equal operands give equal results. Replay computes it in double precision,
+knows little of such a function but that equal operands give equal results. Replay computes it in double precision,
 which rounds the basic operations correctly, and makes one plausible choice wherever the hardware is undocumented.
 """
 
@@ -14,7 +14,7 @@ from typing import Any
 from verif.models.formats import F16 as F16
 from verif.models.formats import F32 as F32
 from verif.models.formats import Format as Format
-from verif.terms import Function, Value, and_, eq, ge, ite, le, lt, ne, not_, or_, signed
+from verif.terms import Function, Value, and_, eq, ge, implies, ite, le, lt, ne, not_, or_, signed
 
 Apply = Callable[..., Value]
 
@@ -41,12 +41,18 @@ def _rounded(name: str, result: Format, sources: tuple[Format, ...], exact: Call
     return _function(name, (1 << result.width) - 1, concrete, commutative=exact in (operator.add, operator.mul))
 
 
-def _operation(name: str, exact: Callable[..., float]) -> Callable[..., Value]:
-    """`operation(apply, format, *operands)`, whose operands and result all have one format."""
+def _operation(name: str, exact: Callable[..., float], law: Callable[..., Value] | None = None) -> Callable[..., Value]:
+    """`operation(apply, format, *operands)`, whose operands and result all have one format.
+
+    `law(format, result, *operands)` is something more that a proof knows of it.
+    """
 
     @functools.cache
     def function(form: Format, count: int) -> Function:
-        return _rounded(form.name + name, form, (form,) * count, exact)
+        made = _rounded(form.name + name, form, (form,) * count, exact)
+        if law is not None:
+            made.axiom = lambda *operands: law(form, made(*operands), *operands)
+        return made
 
     return lambda apply, form, *operands: apply(function(form, len(operands)), *operands)
 
@@ -69,11 +75,18 @@ def _numpy(name: str) -> Callable[..., float]:
     return exact
 
 
+def _zero_subtracts_exactly(form: Format, result: Value, x: Value, y: Value) -> Value:
+    return and_(
+        implies(and_(eq(y, 0), or_(eq(x, 0), form.is_normal(x))), eq(result, x)),
+        implies(and_(eq(x, 0), form.is_normal(y)), eq(result, form.negated(y))),
+    )
+
+
 _divide, _sqrt, _exp = _numpy("divide"), _numpy("sqrt"), _numpy("exp")
 
 # Arithmetic: add(apply, F16, x, y), tanh(apply, F32, x).
 add = _operation("add", operator.add)
-sub = _operation("sub", operator.sub)
+sub = _operation("sub", operator.sub, _zero_subtracts_exactly)
 mul = _operation("mul", operator.mul)
 div = _operation("div", _divide)
 sqrt = _operation("sqrt", _sqrt)

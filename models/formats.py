@@ -4,7 +4,7 @@ import math
 import struct
 from typing import NamedTuple
 
-from verif.terms import Value, and_, bits, ge, gt, ite, lt
+from verif.terms import Value, and_, bits, ge, gt, ite, lt, within
 
 
 class Format(NamedTuple):
@@ -40,6 +40,9 @@ class Format(NamedTuple):
 
     def negated(self, x: Value) -> Value:
         return bits(x + self.sign, 0, self.width)
+
+    def is_normal(self, x: Value) -> Value:
+        return within(self.magnitude(x), self.least_normal, self.infinity)
 
     def is_nan(self, x: Value) -> Value:
         return gt(self.magnitude(x), self.infinity)
