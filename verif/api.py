@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from verif import config as _config
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from verif.replay.outcome import Run
     from verif.spec import Spec
 
-__all__ = ["limit", "prove", "replay", "specs"]
+__all__ = ["equiv", "fuzz", "limit", "mutate", "prove", "replay", "run", "specs"]
 
 Path = str | os.PathLike[str]
 
@@ -43,6 +44,45 @@ def limit(name: str, bound: str, **settings: Any) -> Result:
     job = plan(chosen, [name]).only()
     [result] = batch.perform(lambda spec, options: search.limit(spec, bound, options), [job], chosen)
     return result
+
+
+def equiv(*names: str, against: Path, **settings: Any) -> list[Result]:
+    """Prove that the code does what it did in the folder or git revision `against`."""
+    from verif.prove.equiv import comparing
+
+    chosen = _config.settings(**settings)
+    jobs = plan(chosen, names or chosen.select).complete()
+    with comparing(os.fspath(against), chosen.tree) as action:
+        return list(batch.perform(action, jobs, chosen))
+
+
+def mutate(
+    *names: str, sample: int | None = None, inputs: int = 2000, mutant_timeout: float | None = None, **settings: Any
+) -> list[Result]:
+    """Prove edited copies of the code. The counts are `extra["mutants"]` of each result."""
+    from verif.prove.mutate import Campaign, campaigns
+
+    chosen = _config.settings(**settings)
+    jobs = plan(chosen, names or chosen.select).complete()
+    return list(campaigns(jobs, chosen, Campaign(sample, inputs, mutant_timeout)))
+
+
+def run(name: str, inputs: Mapping[str, Any] | None = None, **settings: Any) -> Result:
+    """Run the code on one input, given as numbers, lists or NumPy arrays. See `extra["outputs"]` of the result."""
+    from verif.prove.run import run as once
+
+    chosen = _config.settings(**settings)
+    job = plan(chosen, [name]).only()
+    [result] = batch.perform(lambda spec, options: once(spec, options, inputs or {}), [job], chosen)
+    return result
+
+
+def fuzz(*names: str, examples: int = 500, seed: int = 0, **settings: Any) -> list[Result]:
+    """Test the code on random inputs. The best verdict is `tested`."""
+    from verif.prove.fuzz import fuzzing
+
+    chosen = _config.settings(**settings)
+    return list(batch.perform(fuzzing(examples, seed), plan(chosen, names or chosen.select).complete(), chosen))
 
 
 def replay(counterexample: Counterexample | Path, root: Path | None = None, **settings: Any) -> Run:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
+from verif.asm.program import Program
 from verif.buffer import Buffer
 from verif.engine.memory import SUPERVISOR
 from verif.models.registers import LR, SP, VERTEX_BASE, WORKER_BASE
@@ -56,7 +57,7 @@ def _arguments(buffer: Buffer, row: int, *more: int) -> tuple[int, ...]:
 
 
 class Input:
-    """Whatever `values` leaves out comes from `filler`; buffers without an address get a free one."""
+    """Whatever `values` leaves out comes from `filler`. Its addresses are wishes: a buffer takes the next free one."""
 
     def __init__(self, subject: Subject, bounds: Bounds, values: Values, filler: Filler = nearest_zero) -> None:
         self.subject, self._bounds, self._filler = subject, bounds, filler
@@ -82,7 +83,8 @@ class Input:
 
     def _place(self, sized: Scenario) -> None:
         end = self.subject.target.memory_end
-        taken, wanted, owners = placement.data_sections(self.subject.program), [], []
+        programs = filter(None, (self.subject.program, self.subject.reference))
+        taken, wanted, owners = [section for each in programs for section in placement.data_sections(each)], [], []
         for buffer in sorted(
             sized.buffers, key=lambda buffer: -sized.unknowns[f"{buffer.name} address"].low * buffer.align
         ):
@@ -97,7 +99,8 @@ class Input:
                 if key in table:
                     taken.append((table[key] * buffer.align, size))
                 else:
-                    wanted.append((size, buffer.align, unknown.low * buffer.align, end - buffer.slack))
+                    wish = min(self._filler(unknown, key), (end - buffer.slack - size) // buffer.align)
+                    wanted.append((size, buffer.align, max(wish, unknown.low) * buffer.align, end - buffer.slack))
                     owners.append((table, key, buffer.align))
         addresses = placement.allocate(taken, wanted)
         if addresses is None:
@@ -168,40 +171,66 @@ class Input:
         )  # fmt: skip
 
     def execute(self, case: Case) -> Outcome:
-        """Run the code, and judge it by the spec. Raises Undecided on reaching what is not modelled."""
-        subject, scenario, actual = self.subject, self.scenario, None
-        if self._reads_outputs or any(len(a.options) > 1 for each in scenario.outputs for a in each.assigned):
-            actual = run(subject.program, case)  # the spec's answer depends on what the code chose
+        """Run the code, and judge it by the spec or the reference. Raises Undecided at what is not modelled."""
+        subject = self.subject
+        case = replace(case, inputs=describe(self.scenario))
+        if subject.reference is None:
+            return self._by_spec(subject.program, case)
+        case = self._as_left_by(run(subject.reference, case), case)
+        ran = run(subject.program, case)
+        return Outcome(self.scenario, case, ran, ran.fault)
+
+    def again(self, earlier: Outcome, program: Program) -> Outcome:
+        """Other code on the same case, judged by the spec."""
+        if self._is_open or earlier.fault:
+            return self._by_spec(program, earlier.case)
+        ran = run(program, earlier.case)
+        return earlier._replace(run=ran, fault=ran.fault)
+
+    @property
+    def _is_open(self) -> bool:
+        """Whether the spec's answer depends on what the code chose."""
+        return self._reads_outputs or any(len(a.options) > 1 for each in self.scenario.outputs for a in each.assigned)
+
+    def _expecting(self, case: Case, regions: Iterable[Region], results: dict[int, int]) -> Case:
+        scratch = tuple(slot for slot in case.scratch_registers if slot not in results)
+        return replace(case, regions=tuple(regions), expected_registers=results, scratch_registers=scratch)
+
+    def _as_left_by(self, ran: Run, case: Case) -> Case:
+        """A run that fails has no answer, so after it any output is right."""
+        if ran.fault or not ran.finished:
+            return case
+        regions = [replace(each, expected=ran.memory(each)) if each.role == "output" else each for each in case.regions]
+        slots = map(self.subject.slot, self.subject.spec.results)
+        return self._expecting(case, regions, {slot: ran.registers[case.worker][slot] for slot in slots})
+
+    def _by_spec(self, program: Program, case: Case) -> Outcome:
+        subject, scenario = self.subject, self.scenario
+        if self._is_open:
+            actual = run(program, case)
             for storage in scenario.outputs:
                 for row in rows_of(buffer := storage.buffer):
                     self._set(f"{buffer.name} afterwards", buffer, row, actual.memory(self._regions[buffer.name, row]))
             scenario = self._scenario().run()
-        regions = dict(self._regions)
+        regions = dict(zip(self._regions, case.regions, strict=True))
         for storage in scenario.outputs:
             for row in rows_of(storage.buffer):
                 regions[storage.buffer.name, row] = _with_expected(regions[storage.buffer.name, row], storage, row)
         results = dict(zip(map(subject.slot, subject.spec.results), map(_int, scenario.results), strict=True))
         broken = [claim.message for claim in scenario.ensures if not claim.condition]
         broken += [f"the spec's result, {value}, does not fit a register" for value in results.values() if value >> 32]
-        case = replace(
-            case,
-            regions=tuple(regions.values()),
-            expected_registers={slot: value for slot, value in results.items() if not value >> 32},
-            scratch_registers=tuple(
-                slot for slot in case.scratch_registers if slot not in results or results[slot] >> 32
-            ),
-            inputs=describe(scenario),
-        )
-        outcome = run(subject.program, case)
-        fault = outcome.fault or (Fault("postcondition", broken[0]) if broken and outcome.finished else None)
-        return Outcome(scenario, case, outcome, fault)
+        case = self._expecting(case, regions.values(), {slot: n for slot, n in results.items() if not n >> 32})
+        ran = run(program, case)
+        fault = ran.fault or (Fault("postcondition", broken[0]) if broken and ran.finished else None)
+        return Outcome(scenario, case, ran, fault)
 
     def counterexample(self, outcome: Outcome) -> Counterexample:
         subject, (scenario, case, ran, fault) = self.subject, outcome
         assert fault is not None
         found = Counterexample(
             subject.spec.name, subject.path, subject.program.files.get(subject.file), subject.spec.symbol,
-            dict(_parameters(scenario)), fault, case, trim(subject.program, case, ran.executed), ran.facts, subject.build,
+            dict(parameters(scenario)), fault, case, trim(subject.program, case, ran.executed), ran.facts,
+            subject.build,
         )  # fmt: skip
         if fault.kind == "postcondition":
             found.wrong_outputs = {
@@ -213,7 +242,7 @@ class Input:
         return found
 
 
-def _parameters(scenario: Scenario) -> Iterator[tuple[str, int]]:
+def parameters(scenario: Scenario) -> Iterator[tuple[str, int]]:
     """The value of each bound. Where the data has several, such as a size for each row, it is the largest."""
     for name, (low, _) in scenario.bounds.items():
         found = [_int(value) for guard, value in scenario.instances[name] if guard]

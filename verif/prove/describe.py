@@ -20,6 +20,8 @@ def describe(scenario: Scenario) -> dict[str, str]:
             inputs[name] = "\n".join([*rows, *[f"... {count} rows"] * (count > _ROWS)]) or "no rows"
         elif isinstance(argument, Matrix):
             inputs[name] = "{} x {} {}".format(*argument.shape_at_entry, argument.flat.type)
+        elif scenario.is_scalar_input(name):
+            inputs[name] = argument.type.brief(argument.at_entry(0))
         else:
             inputs[name] = _vector(argument, hidden) if isinstance(argument, View) else repr(argument)
     return inputs | {name: _grid(cells) for name, cells in scenario.drawings.items()}

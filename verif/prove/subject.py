@@ -27,6 +27,7 @@ class Subject:
         self.bounds: Bounds = {name: options.bounds.get(name, bound[:2]) for name, bound in spec.bounds.items()}
         self.entry_symbol = "fragment" if spec.entry == "fragment" else spec.symbol
         self.program: Program
+        self.reference: Program | None = None  # other code, whose outputs count in place of the spec's
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What a case and a program from a file must meet, beyond their types, for the interpreter to run them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from verif.asm.forms import SUFFIXES, Slot, kind_of, parse_form
 from verif.asm.program import Instruction, OpenImmediate, Operand, Program, Reg
@@ -39,7 +39,7 @@ def problems(case: Case, program: Program) -> Iterator[str]:
         if data.address not in _ADDRESSES or data.address + len(data.content) not in _ADDRESSES:
             yield f"the section {data.name!r} is outside the address space"
     for address, bundle in program.code.items():
-        if len(bundle) not in (1, 2) or not all(_is_well_formed(part, case) for part in bundle):
+        if len(bundle) not in (1, 2) or not all(is_well_formed(part, case.immediates) for part in bundle):
             yield f"the instruction at {address:#x} is malformed"
 
 
@@ -60,22 +60,23 @@ def _is_whole(region: Region, memory: range) -> bool:
     )
 
 
-def _is_well_formed(part: Instruction, case: Case) -> bool:
+def is_well_formed(part: Instruction, parameters: Container[str]) -> bool:
+    """Whether it has one of its forms. An open immediate may name only `parameters`."""
     definition = INSTRUCTIONS.get(part.mnemonic)
     if definition is None or definition.execute is None:
         return True  # it never runs
     return any(
         len(form.slots) == len(part.operands)
-        and all(_fits(operand, slot, case) for operand, slot in zip(part.operands, form.slots, strict=True))
+        and all(_fits(operand, slot, parameters) for operand, slot in zip(part.operands, form.slots, strict=True))
         for form in map(parse_form, definition.forms)
     )
 
 
-def _fits(operand: Operand, slot: Slot, case: Case) -> bool:
+def _fits(operand: Operand, slot: Slot, parameters: Container[str]) -> bool:
     if isinstance(operand, Reg):
         exists = operand.slot in range(2 * A0) and operand.width > 0 and operand.slot % operand.width == 0
         return exists and any(kind_of(operand) + suffix in slot.registers for suffix in ("", *SUFFIXES))
     if isinstance(operand, OpenImmediate):
-        known = all(name in case.immediates for name, _ in operand.factors)
-        return known and _fits(operand.low, slot, case) and _fits(operand.high, slot, case)
+        known = all(name in parameters for name, _ in operand.factors)
+        return known and _fits(operand.low, slot, parameters) and _fits(operand.high, slot, parameters)
     return any(operand in numbers for numbers in slot.ranges)

@@ -76,7 +76,8 @@ def _prove_command(result: Result, found: Counterexample) -> str:
 
 
 def _prove_arguments(result: Result, found: Counterexample) -> list[str]:
-    arguments = ["prove", result.name]
+    against = result.extra.get("against")
+    arguments = ["equiv", result.name, "--against", against] if against else ["prove", result.name]
     for name, (low, high) in result.bounds.items():
         reach = max(high, found.parameters.get(name, high))  # the failure of a limit lies above its bounds
         arguments += ["--bound", f"{name}={wording.span(low, reach)}"]

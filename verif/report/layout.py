@@ -10,6 +10,7 @@ _CODES = {
     "proved": "1;32",
     "ok": "1;32",
     "refuted": "1;31",
+    "tested": "1;33",
     "unknown": "1;33",
     "error": "1;35",
 }

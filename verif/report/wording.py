@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Row = tuple[str, str]  # a label, and text that may span lines
 
 FAILURES = ("refuted", "unknown", "error")
-VERDICTS = ("proved", "ok", *FAILURES)
+VERDICTS = ("proved", "ok", "tested", *FAILURES)
 SAFETY_ONLY = "safety only: no fault, stray write, race or broken calling convention. The outputs were not checked."
 _BASELINE = {
     "known": "a known failure",
@@ -94,7 +94,7 @@ def notes(result: Result) -> list[Row]:
     if result.verdict == "proved" and result.counterexample:
         rows.append(("beyond", "just above these bounds it fails:"))
     if result.message:
-        rows.append(("note" if result.verdict in ("proved", "refuted") else "why", result.message))
+        rows.append(("note" if result.verdict in ("proved", "refuted", "tested") else "why", result.message))
     if result.location:
         rows.append(("at", "\n".join([str(result.location), *macro_calls(result.location)])))
     return rows

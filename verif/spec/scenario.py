@@ -67,7 +67,7 @@ class Scenario(Run):
 
     def run(self) -> Scenario:
         with self.running():
-            scalars = {name: view[0] for name, view in self.arguments.items() if self._is_scalar_input(name)}
+            scalars = {name: view[0] for name, view in self.arguments.items() if self.is_scalar_input(name)}
             returned = self.spec.body(**self.arguments | scalars)
             if self.loops or self.generic is not None:
                 raise InputError("a spec cannot leave a loop early: put the rest of its body in `with when(...)`")
@@ -87,7 +87,7 @@ class Scenario(Run):
     def outputs(self) -> list[Storage]:
         return [storage for storage in self.storages.values() if storage.buffer.writable]
 
-    def _is_scalar_input(self, name: str) -> bool:
+    def is_scalar_input(self, name: str) -> bool:
         field = self.spec.parameters[name]
         return isinstance(field, VectorField) and field.role == "input" and field.size is None and field.like is None
 

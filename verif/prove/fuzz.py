@@ -1,0 +1,96 @@
+"""Random testing with Hypothesis, for code that cannot be proved. It can refute; it never proves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, cast
+
+from verif.errors import InputError, Undecided
+from verif.prove.concrete import Input, Outcome, parameters
+from verif.prove.prover import Prover, answer
+from verif.prove.sampling import Sampler
+from verif.result import Options, Result, Verdict
+from verif.spec import Spec
+
+TESTED = cast(Verdict, "tested")
+_REACHES = (8, 8, 40, 40, 40, 40, 200, 1100)  # how far above its least value a size may go, in one input
+
+
+class _Fails(Exception):
+    pass
+
+
+def fuzzing(examples: int, seed: int) -> Callable[[Spec, Options], Result]:
+    """`fuzz`, once it is sure that it can run."""
+    if examples < 1:
+        raise InputError(f"--examples must be 1 or more, not {examples}")
+    try:
+        import hypothesis  # noqa: F401
+    except ImportError:
+        raise InputError("fuzzing needs Hypothesis: pip install 'verif[fuzz]'") from None
+    return partial(fuzz, examples=examples, seed=seed)
+
+
+def fuzz(spec: Spec, options: Options, examples: int, seed: int) -> Result:
+    """The bounds of a `tested` result are the least and the greatest values that were tried."""
+    if spec.entry == "layout":
+        return Result(spec.name, "error", spec.symbol, spec.source, message="a layout has no code to run")
+    return answer(spec, options, lambda prover: _Fuzzer(prover).run(examples, seed))
+
+
+class _Fuzzer:
+    def __init__(self, prover: Prover) -> None:
+        self._result, self._sampler = prover.result, Sampler(prover.subject, prover.solver)
+        self._passed: list[dict[str, int]] = []
+        self._failure: tuple[Input, Outcome] | None = None
+        self._doubt: Undecided | None = None
+
+    def run(self, examples: int, seed: int) -> None:
+        import hypothesis
+        from hypothesis import strategies
+
+        def test(data: Any) -> None:
+            self._try(lambda low, high: data.draw(strategies.integers(low, high)))
+
+        settings = hypothesis.settings(
+            max_examples=examples, derandomize=False, database=None, deadline=None, report_multiple_bugs=False,
+            phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink), verbosity=hypothesis.Verbosity.quiet,
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )  # fmt: skip
+        with suppress(_Fails):
+            hypothesis.seed(seed)(settings(hypothesis.given(strategies.data())(test)))()
+        self._conclude()
+
+    def _try(self, choose: Callable[[int, int], int]) -> None:
+        if self._doubt:
+            return
+        try:
+            found = self._sampler.random(choose, _REACHES[choose(0, len(_REACHES) - 1)])
+        except Undecided as doubt:
+            self._doubt = None if self._failure else doubt
+            return
+        if found is None:
+            return
+        outcome = found[1]
+        if outcome.fault:
+            self._failure = found  # the last is the least
+            raise _Fails
+        if outcome.run.finished:
+            self._passed.append(dict(parameters(outcome.scenario)))
+        elif not self._failure:
+            self._doubt = Undecided(f"on one input the code had not ended after {outcome.run.issued} instructions")
+
+    def _conclude(self) -> None:
+        result = self._result
+        if self._failure:
+            given, outcome = self._failure
+            result.verdict, result.counterexample = "refuted", given.counterexample(outcome)
+            return
+        if self._doubt or not self._passed:
+            raise self._doubt or Undecided("no random input met the spec's contract and fitted in a tile")
+        tried = {name: [each[name] for each in self._passed] for name in result.bounds}
+        result.verdict, result.bounds = TESTED, {name: (min(values), max(values)) for name, values in tried.items()}
+        result.extra["inputs"] = len(self._passed)
+        result.message = "none of these inputs fails, which proves nothing about the others"
