@@ -3,8 +3,6 @@
 // No store is narrower than a word, so a worker writes one half by reading its word and storing it back changed. If
 // two workers did that to the two halves of one word, one could undo the other's store. So the shares meet only at
 // word boundaries of the destination, whatever its alignment, and only its two ends can be ragged.
-//
-// A *position* counts halves from the start of the word in which the destination starts. Even positions start words.
 
 #include "poplar/StackSizeDefs.hpp"
 #include "poplar/TileConstants.hpp"
@@ -18,10 +16,10 @@
 #define to     m0
 #define from   m1
 #define id     m2
-#define first  m3  // the position of the first half: 0 or 1
-#define limit  m4  // the position after the last
+#define size   m3
+#define head   m4  // 1 if the destination starts in the middle of a word, else 0
 #define share  m5
-#define begin  m6  // this worker's positions are from `begin` up to `end`
+#define begin  m6  // this worker copies the halves from `begin` up to `end`
 #define end    m7
 #define left   m8
 #define test   m9
@@ -40,31 +38,33 @@ __runCodelet_examples__MultiCopy___half:
   get        $id, $WSR
   and        $id, $id, CSR_W_WSR__CTXTID_M1__MASK
   ld32       $to, $mvertex_base, $mzero, STATE_TO
-  ld32       $limit, $mvertex_base, $mzero, STATE_SIZE
+  ld32       $size, $mvertex_base, $mzero, STATE_SIZE
   ld32       $from, $mvertex_base, $mzero, STATE_FROM
-  and        $first, $to, 2
-  shr        $first, $first, 1
-  add        $limit, $limit, $first
+  brz        $size, .Ldone
+  and        $head, $to, 2
+  shr        $head, $head, 1
 
-  // Each worker takes a sixth of the positions, rounded up to whole words.
-  DIVIDE_BY_WORKER_PRE_SHIFTED $limit, $mzero, $test, $share
-  add        $share, $share, 1
+  // Each worker takes a run of whole words after the head: a sixth of the halves, rounded down.
+  sub        $share, $size, 1
+  DIVIDE_BY_SIX $share, $test, $share
   andc       $share, $share, 1                   // no word has two owners
   mul        $begin, $share, $id
+  add        $begin, $begin, $head
   add        $end, $begin, $share
-  max        $begin, $begin, $first
-  min        $end, $end, $limit
-  cmpult     $test, $begin, $end
-  brz        $test, .Ldone
+
+  // The first also takes the head, and the last takes the halves that are left over, 11 at most.
+  cmpeq      $test, $id, 0
+  movnz      $begin, $test, $mzero
+  cmpeq      $test, $id, CTXT_WORKERS - 1
+  movnz      $end, $test, $size
+
   sub        $left, $end, $begin
+  brz        $left, .Ldone
+  shl        $begin, $begin, 1
+  add        $to, $to, $begin
+  add        $from, $from, $begin
 
-  // Move both pointers past the halves of earlier workers.
-  sub        $test, $begin, $first
-  shl        $test, $test, 1
-  add        $to, $to, $test
-  add        $from, $from, $test
-
-  and        $test, $begin, 1
+  and        $test, $to, 2
   brz        $test, .Lwords
   sub        $to, $to, 2
   sub        $left, $left, 1
