@@ -7,11 +7,27 @@ from contextlib import contextmanager
 from typing import Any
 
 from verif.errors import InputError
-from verif.spec.running import Block, current
+from verif.spec.running import current
 from verif.spec.storage import View
 from verif.spec.types import Bool
 from verif.spec.values import Array, Operand, Scalar, arange, everywhere, number, operand
-from verif.terms import Term, Value, and_, implies, ite, le, lt, not_, or_, span, substitute, subterms, var, within
+from verif.terms import (
+    Term,
+    Value,
+    and_,
+    implies,
+    ite,
+    le,
+    lt,
+    maximum,
+    not_,
+    or_,
+    span,
+    substitute,
+    subterms,
+    var,
+    within,
+)
 from verif.terms.core import APP
 
 _MOST_STEPS = 256  # of a loop in a spec
@@ -26,23 +42,10 @@ def _condition(value: Any) -> Operand:
 
 
 @contextmanager
-def _block() -> Iterator[list[Value]]:
-    """Yields the guards, to which the block may add."""
-    run = current()
-    outer, depth = run.block, len(run.guards)
-    block = run.block = Block()
-    try:
-        yield run.guards
-    finally:
-        block.open, run.block = False, outer
-        del run.guards[depth:]
-
-
-@contextmanager
 def when(condition: Any) -> Iterator[None]:
     """`with when(c):` makes the assignments and conditions in its body count only if `c` holds."""
     holds = number(_condition(condition))
-    with _block() as guards:
+    with current().nested() as guards:
         guards.append(holds)
         yield
 
@@ -62,7 +65,7 @@ def _steps(most: int, more: Callable[[int], Value]) -> Iterator[int]:
     run = current()
     run.loops += 1
     run.skipped |= most <= 0
-    with _block() as guards:
+    with run.nested() as guards:
         for step in range(most + 1):
             guards.append(more(step))
             if step < most:
@@ -130,7 +133,9 @@ def require(condition: Any) -> None:
     """Something that every caller guarantees. An array must hold throughout."""
     run, found = current(), _condition(condition)
     holds = found.reader()
-    ranges: dict[Value, int] = {}  # the unknowns that stand for every index, with how many of each to sample
+    ranges: dict[
+        Value, tuple[int, Value]
+    ] = {}  # each unknown that stands for every index: how many to sample, of how many
     if not isinstance(found, Array):
         claim = run.claim(holds(0))
     elif run.concrete:
@@ -139,16 +144,17 @@ def require(condition: Any) -> None:
         claim = run.claim(and_(*[implies(lt(index, found.count), holds(index)) for index in range(most)]))
     else:
         index = var("index", 0, most - 1)
-        ranges[index] = _SAMPLES
+        ranges[index] = _SAMPLES, found.count
         claim = run.claim(implies(lt(index, found.count), holds(index)))
     if run.generic is not None:
-        ranges[run.generic] = 3
+        ranges[run.generic] = 3, next(count for count, rows in run.generics.items() if run.generic in rows)
     if not ranges:
         run.contract.append(claim)
         return
     samples = [claim.condition]
-    for unknown, count in ranges.items():
-        samples = [substitute(each, {unknown: n}) for each in samples for n in range(min(count, span(unknown)[1] + 1))]
+    for unknown, (few, count) in ranges.items():
+        places = [*range(min(few, span(unknown)[1] + 1)), maximum(count - 1, 0)]
+        samples = [substitute(each, {unknown: place}) for each in samples for place in places]
     run.samples += samples
     _assume_throughout(claim.condition, list(ranges))
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Bound(NamedTuple):
 
 
 class Block:
-    """The body of a `when`, `each` or `during`. What is computed in it means nothing outside it."""
+    """The body of a `when` or a loop. What is computed in it means nothing outside it."""
 
     open = True
 
@@ -50,11 +51,22 @@ class Run:
         self.drawings: dict[str, dict[tuple[int, int], str]] = {}
         self.generic: Value | None = None  # the row that a loop over all rows is at
         self.generics: dict[Value, tuple[Value, Value]] = {}  # two unknown rows for each count of rows
-        self.samples: list[Value] = []  # the first few instances of each condition on a whole array
+        self.samples: list[Value] = []  # a few instances of each condition on a whole array
 
     @property
     def guard(self) -> Value:
         return and_(*self.guards)
+
+    @contextmanager
+    def nested(self) -> Iterator[list[Value]]:
+        """A new block. Yields the guards, to which it may add."""
+        outer, depth = self.block, len(self.guards)
+        block = self.block = Block()
+        try:
+            yield self.guards
+        finally:
+            block.open, self.block = False, outer
+            del self.guards[depth:]
 
     def claim(self, condition: Value, message: str = "") -> Claim:
         return Claim(implies(self.guard, condition), message, here())

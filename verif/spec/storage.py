@@ -252,14 +252,15 @@ class Rows:
         if count not in run.generics:
             last = max(span(count)[1] - 1, 1)
             run.generics[count] = var("row", 0, last), var("row", 0, last)
-        outermost = run.generic is None  # zip() starts several of these together, and finishes only the first
+        if run.generic is not None:  # zip() starts several of these together, and finishes only the first
+            for row in run.generics[count]:
+                if run.generic is not row:
+                    raise InputError("loops over all rows cannot be nested, and zip() needs equal numbers of rows")
+                yield Scalar(row)
+            return
         for row in run.generics[count]:
-            if outermost:
+            with run.nested() as guards:
+                guards.append(within(row, 0, count))
                 run.generic = row
-                run.guards.append(within(row, 0, count))
-            elif run.generic is not row:
-                raise InputError("loops over all rows cannot be nested, and zip() needs equal numbers of rows")
-            yield Scalar(row)
-            if outermost:
-                run.guards.pop()
+                yield Scalar(row)
                 run.generic = None

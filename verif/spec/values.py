@@ -93,7 +93,7 @@ class Scalar(Operand):
     @property
     def value(self) -> Value:
         if not self._block.open:
-            raise InputError("this value was computed in a when(), each() or during() that has ended: use a Variable")
+            raise InputError("this value was computed in a when() or a loop that has ended: use a Variable")
         return self._value
 
     def reader(self) -> Reader:
@@ -118,7 +118,7 @@ class Array(Operand):
 
     def reader(self) -> Reader:
         if not self._block.open:
-            raise InputError("this array was computed in a when(), each() or during() that has ended")
+            raise InputError("this array was computed in a when() or a loop that has ended")
         return self._read
 
     def _check(self, condition: Value) -> None:
