@@ -1,0 +1,107 @@
+"""A test is a spec and a few lines of assembly, in which `<<right | wrong>>` marks where two twins differ."""
+
+import re
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from verif.prove.prover import prove
+from verif.result import Options
+from verif.spec import registry
+
+_CHOICE = re.compile(r"<<(.*?)\|(.*?)>>", re.DOTALL)
+_PRELUDE = r"""
+.macro FIELDS registers:vararg
+  .set field, 0
+  .irp register, \registers
+    ld32 \register, $mvertex_base, $mzero, field
+    .set field, field + 1
+  .endr
+.endm
+.macro REPEAT count, bundles=1
+  .align 8
+  {rpt \count, \bundles - 1; fnop}
+.endm
+.macro WORKER_ID register
+  get \register, $WSR
+  and \register, \register, 7
+.endm
+.text
+.align 8
+"""
+
+
+def spec_of(entry="worker", **bounds):
+    """Make a function into the spec of the code that `verdict` is given."""
+
+    def declare(body):
+        registry.vertex("start", "codelet.S", entry=entry, bounds=bounds)(body)
+        return registry.declared.pop()
+
+    return declare
+
+
+def _source(spec, code):
+    return f"{_PRELUDE}.{'supervisor' if spec.entry == 'supervisor' else 'worker'}\n.globl start\nstart:\n{code}\n"
+
+
+@contextmanager
+def saved(spec, code):
+    """A root that has the code where the spec looks for it."""
+    with TemporaryDirectory() as root:
+        Path(root, spec.source).write_text(_source(spec, code))
+        yield root
+
+
+def verdict(spec, code, summaries=True, **bounds):
+    with saved(spec, code) as root:
+        return prove(spec, Options(root=root, bounds=bounds, summaries=summaries))
+
+
+def right(code):
+    return _CHOICE.sub(r"\1", code)
+
+
+def wrong(code):
+    assert _CHOICE.search(code)
+    return _CHOICE.sub(r"\2", code)
+
+
+def line(spec, code, location):
+    """The text at a location."""
+    return _source(spec, code).splitlines()[location.line - 1].strip()
+
+
+def explain(result):
+    found = result.counterexample
+    return f"{result.verdict}: {(found.fault, found.parameters) if found else (result.message, result.location)}"
+
+
+def proved(spec, code, **options):
+    result = verdict(spec, code, **options)
+    assert result.verdict == "proved", explain(result)
+    return result
+
+
+def refuted(spec, code, kind, at=None, **options):
+    """`at` is a part of the line that must be blamed."""
+    result = verdict(spec, code, **options)
+    assert result.verdict == "refuted", explain(result)
+    fault = result.counterexample.fault
+    assert fault.kind == kind, explain(result)
+    assert at is None or at in line(spec, code, fault.location), explain(result)
+    return result.counterexample
+
+
+def twins(spec, code, kind, at=None, **options):
+    """The right twin is proved, and the wrong one has this kind of fault. Returns its counterexample."""
+    proved(spec, right(code), **options)
+    return refuted(spec, wrong(code), kind, at, **options)
+
+
+def not_proved(spec, code, **options):
+    """For a fault that the interpreter may be unable to show."""
+    proved(spec, right(code), **options)
+    result = verdict(spec, wrong(code), **options)
+    assert result.verdict in ("refuted", "unknown"), explain(result)
+    return result
