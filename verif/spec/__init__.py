@@ -11,7 +11,7 @@ from verif.spec.control import (
     in_different_elements,
     require,
     when,
-)  # fmt: skip
+)
 from verif.spec.fields import (
     ANY,
     CompactPtr,
@@ -31,7 +31,7 @@ from verif.spec.fields import (
     Span,
     Struct,
     WorkerId,
-)  # fmt: skip
+)
 from verif.spec.registry import Constant, Source, Spec, codelet, fragment, layout, offsets, template, vertex
 from verif.spec.running import Bound
 from verif.spec.storage import Matrix, Rows, View, any_of, unspecified
@@ -40,9 +40,9 @@ from verif.spec.values import Array, Scalar, apply, arange, maximum, minimum, wh
 
 __all__ = [
     "ANY", "Array", "Bool", "Bound", "Char", "CompactPtr", "Constant", "DeltaN", "Field", "Float", "Ghost", "Half",
-    "Immediate", "InOut", "Input", "Int", "LongLong", "Matrix", "Nested", "NoPtr", "OnePtr", "Output", "Register", "Rows",
-    "SChar", "Scalar", "ScaledPtr128", "Short", "ShortSpan", "Source", "Span", "Spec", "Struct", "Type", "UChar", "UInt",
-    "ULongLong", "UShort", "Variable", "View", "WorkerId", "any_of", "apply", "arange", "bounded", "codelet", "draw",
-    "during", "each", "ensure", "for_all", "fragment", "in_different_elements", "layout", "maximum", "minimum",
-    "offsets", "require", "template", "unspecified", "vertex", "when", "where",
+    "Immediate", "InOut", "Input", "Int", "LongLong", "Matrix", "Nested", "NoPtr", "OnePtr", "Output", "Register",
+    "Rows", "SChar", "Scalar", "ScaledPtr128", "Short", "ShortSpan", "Source", "Span", "Spec", "Struct", "Type",
+    "UChar", "UInt", "ULongLong", "UShort", "Variable", "View", "WorkerId", "any_of", "apply", "arange", "bounded",
+    "codelet", "draw", "during", "each", "ensure", "for_all", "fragment", "in_different_elements", "layout", "maximum",
+    "minimum", "offsets", "require", "template", "unspecified", "vertex", "when", "where",
 ]  # fmt: skip

@@ -133,9 +133,7 @@ def require(condition: Any) -> None:
     """Something that every caller guarantees. An array must hold throughout."""
     run, found = current(), _condition(condition)
     holds = found.reader()
-    ranges: dict[
-        Value, tuple[int, Value]
-    ] = {}  # each unknown that stands for every index: how many to sample, of how many
+    ranges: dict[Value, tuple[int, Value]] = {}  # for each unknown index: how many to sample, and of how many
     if not isinstance(found, Array):
         claim = run.claim(holds(0))
     elif run.concrete:
@@ -151,6 +149,7 @@ def require(condition: Any) -> None:
     if not ranges:
         run.contract.append(claim)
         return
+    run.universals.append(claim)
     samples = [claim.condition]
     for unknown, (few, count) in ranges.items():
         places = [*range(min(few, span(unknown)[1] + 1)), maximum(count - 1, 0)]

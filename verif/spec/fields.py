@@ -120,6 +120,10 @@ class _Vector:
         """
         if not isinstance(layout, Layout) or align < 1 or align & (align - 1):
             raise InputError("expected a layout such as Span or OnePtr, and an alignment that is a power of two")
+        if layout is DeltaN:
+            raise InputError("DeltaN is the layout of a list of rows: write `Nested(Input(...), DeltaN)`")
+        if size is not None and like is not None:
+            raise InputError("give a size or `like`, but not both")
         if size is None and like is None and layout.most:
             size = "size"
         align = max(align, _checked(kind).size, layout.align)
@@ -133,6 +137,8 @@ def Nested(inner: Any, layout: Layout = Span, rows: Extent = "rows") -> Any:
     """A vector of vectors such as `inner`. If that names a bound for its size, each row has a size of its own."""
     if not isinstance(inner, VectorField) or inner.columns is not None:
         raise InputError("Nested() takes an Input, Output or InOut without columns")
+    if not isinstance(layout, Layout) or inner.layout is NoPtr:
+        raise InputError("Nested() needs a layout such as Span or OnePtr, both for the list and for each row")
     return NestedField(inner, layout, rows)
 
 

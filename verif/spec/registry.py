@@ -59,6 +59,8 @@ declared: list[Spec] = []
 
 
 def _parameters(body: Callable[..., Any]) -> dict[str, Parameter]:
+    if body.__code__.co_kwonlyargcount:
+        raise InputError("a spec cannot have keyword-only parameters")
     names = body.__code__.co_varnames[: body.__code__.co_argcount]
     fields = dict(zip(reversed(names), reversed(body.__defaults__ or ()), strict=False))
     for name in names:

@@ -51,7 +51,8 @@ class Run:
         self.drawings: dict[str, dict[tuple[int, int], str]] = {}
         self.generic: Value | None = None  # the row that a loop over all rows is at
         self.generics: dict[Value, tuple[Value, Value]] = {}  # two unknown rows for each count of rows
-        self.samples: list[Value] = []  # a few instances of each condition on a whole array
+        self.universals: list[Claim] = []  # the rest of the contract: conditions on every element or row
+        self.samples: list[Value] = []  # a few instances of each of those
 
     @property
     def guard(self) -> Value:

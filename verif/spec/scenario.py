@@ -1,4 +1,4 @@
-"""A spec's inputs laid out in memory, and the spec run on them: symbolically for a proof, or on numbers for a replay."""
+"""A spec's inputs laid out in memory, and the spec run on them: on unknowns for a proof, on numbers for a replay."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ from verif.spec.running import Run, active
 from verif.spec.storage import Matrix, Rows, Storage, View
 from verif.spec.types import Bool, Type
 from verif.spec.values import Scalar, number
-from verif.terms import Function, Value, and_, concat, ge, ite, lanes, le, select, span, weighted
+from verif.terms import Function, Value, and_, concat, ge, ite, lanes, le, select, span, subterms, weighted
+from verif.terms.core import APP
 
 Draw = Callable[[Function, tuple[int, ...]], int]  # an unknown's value in a concrete run
 Lookup = Callable[..., Value]
@@ -38,7 +39,7 @@ class Scenario(Run):
         self.results: list[Value] = []
         self.worker = self.unknown("worker", 0, target.workers - 1)()
         self._outermost, self._resolving = self.block, set[str]()
-        self._words: dict[str, Callable[[], list[tuple[int, Value]]]] = {}  # each field as (bytes, value) pieces
+        self._words: dict[str, list[tuple[int, Value]]] = {}  # each field as (bytes, value) pieces
         self._stacks: dict[int, Buffer] = {}
         with self.running():
             for name in spec.parameters:
@@ -81,7 +82,17 @@ class Scenario(Run):
                     name = storage.buffer.name
                     raise InputError(f"the spec says nothing about `{name}`: assign to it, if only `unspecified`")
                 storage.check_rows_are_alike()
+                self._check_contract_ignores(storage)
         return self
+
+    def _check_contract_ignores(self, storage: Storage) -> None:
+        """To assume something of what the code leaves in an output would be to assume what is to be proved."""
+        if any(len(assignment.options) != 1 for assignment in storage.assigned):
+            final = self.unknowns[f"{storage.buffer.name} afterwards"]
+            for claim in (*self.contract, *self.universals):
+                if any(term.op == APP and term.function is final for term in subterms([claim.condition])):
+                    message = f"a precondition cannot depend on what the code leaves in `{storage.buffer.name}`"
+                    raise InputError(f"{message}: use ensure()", claim.location)
 
     @property
     def outputs(self) -> list[Storage]:
@@ -158,7 +169,7 @@ class Scenario(Run):
             elif limits is not None:
                 self._fitting(value, *limits, f"`{name}`")
         if kind is not None:
-            self._words[name] = lambda: [(kind.size, kind.to_bits(value))]
+            self._words[name] = [(kind.size, kind.to_bits(value))]
         elif field.register is not None:
             self.registers[field.register] = value
         elif field.role == "immediate":
@@ -224,7 +235,7 @@ class Scenario(Run):
         count = self._fitting(self._count(name, field, None), 0, 1 << 40, f"the size of `{name}`")
         columns = 1 if field.columns is None else self._extent(field.columns)
         storage = self._storage(name, field, None, lambda _: count * columns)
-        self._words[name] = lambda: self._pointer(name, field.layout, storage.buffer.base(0), count * columns)
+        self._words[name] = self._pointer(name, field.layout, storage.buffer.base(0), count * columns)
         view = View(storage, 0, 0, count * columns, whole=True)
         if field.columns is None:
             return view
@@ -241,7 +252,7 @@ class Scenario(Run):
             self.row_sizes.setdefault(inner.size, []).append(storage)
         if field.layout is DeltaN:
             return self._delta_list(name, storage, rows, count)
-        words = len(inner.layout.encode(0, 0))
+        words = len(self._pointer(name, inner.layout, 0, count(0)))
 
         def entry(_: Value, index: Value) -> Value:
             row = index // words
@@ -249,7 +260,7 @@ class Scenario(Run):
             return pieces[0] if words == 1 else ite(index % 2, pieces[1], pieces[0])
 
         table = self._table(name, inner.layout.word, field.layout.align, rows * words, entry)
-        self._words[name] = lambda: self._pointer(name, field.layout, table.base(0), rows)
+        self._words[name] = self._pointer(name, field.layout, table.base(0), rows)
         return Rows(storage, rows)
 
     def _table(self, name: str, unit: int, align: int, length: Value, entry: Callable[[Value, Value], Value]) -> Buffer:
@@ -269,8 +280,9 @@ class Scenario(Run):
             length = self._fitting(count(row), 0, (1 << 32) // distances - 1, f"the size of a row of `{name}`")
             return (data.base(row) // data.align - base) % distances + length * distances
 
+        entry(0, 0)  # so that rows too long are refused here, and not only if the code reads the table
         table = self._table(name, 4, 4, self._fitting(rows, 0, 65535, f"the rows of `{name}`"), entry)
-        self._words[name] = lambda: [
+        self._words[name] = [
             (4, base * data.align + rows // 256 * (1 << 24)),
             (4, table.base(0) + rows % 256 * (1 << 24)),
         ]
@@ -293,7 +305,7 @@ class Scenario(Run):
                 placed[-1].append((value, 1 << 8 * (end % 4)))
                 end += size
 
-            for size, value in [*(piece for field in fields for piece in field()), (4, None)]:
+            for size, value in [*(piece for field in fields for piece in field), (4, None)]:
                 while end % size:
                     put(1, padding(end))
                 for word in [] if value is None else lanes(value, 32, 2) if size == 8 else [value]:
