@@ -20,7 +20,11 @@ SIZES = {
     "longlong": 8,
     "ulonglong": 8,
 }
-SMALL = {"multi_copy_half": {"size": (0, 24)}}  # enough for its twin, and quicker
+SMALL = {  # enough for their twins, and quicker
+    "multi_copy_half": {"size": (0, 24)},
+    "sparse_multi_slice_half": {"buckets": 1, "rows": 1},
+    "sparse_multi_slice_float": {"buckets": 1, "rows": 1},
+}
 
 
 def names(*patterns):

@@ -6,7 +6,7 @@ import pytest
 from source_edits import Edit, edited_root, line_at, outcome, proved, refuted, spec_named
 
 SYNC = "sync TEXCH_SYNCZONE_LOCAL"
-SMALL_SLICE = {"buckets": 1, "rows": 1, "entries": 1, "offsets": (1, 7)}
+SMALL_SLICE = {"buckets": 1, "rows": 1, "offsets": (1, 7)}  # enough for these bugs, and quicker
 
 
 @pytest.fixture
@@ -170,12 +170,12 @@ SLICE_BUGS = {
 
 @cases(SLICE_BUGS)
 def test_a_bug_in_the_sparse_slice_is_refuted(name, edit, least, edited):
-    assert least.items() <= refuted(name, edited(name, edit)).parameters.items()
+    assert least.items() <= refuted(name, edited(name, edit), **SMALL_SLICE).parameters.items()
 
 
 def test_a_store_above_its_sync_races_with_the_workers(edited):
     root = edited(HALF, Edit(SYNC, ""), Edit("$sp, WOFF_META_PTR/4", f"@@; {SYNC}"))
-    fault = refuted(HALF, root).fault
+    fault = refuted(HALF, root, **SMALL_SLICE).fault
     assert fault.kind == "race"
     lines = [line_at(fault.location), line_at(fault.other_location)]
     assert sorted(line.split()[0] for line in lines) == ["ld32", "st32"]
