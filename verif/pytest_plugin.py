@@ -77,7 +77,7 @@ class Proof(pytest.Item):
         [result] = project.proofs.results([self._index])
         if project.baseline:
             project.baseline.mark(result)
-        for path, text in bug_files(result, settings.out_folder, settings.tree).items():
+        for path, text in bug_files(result, settings.out_folder, settings.tree, settings.specs).items():
             if not path.endswith(".py"):  # This item is the regression test.
                 files.write(path, text)
         if result.extra.get("baseline") == "known":

@@ -215,3 +215,33 @@ def test_quick_commands_import_nothing_heavy(project, prove, words):
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_workflow_example_is_valid():
     assert subprocess.run(["actionlint", Path(__file__).parents[2] / "examples" / "github-actions.yml"]).returncode == 0
+
+
+def test_check_warns_of_a_symbol_that_nothing_defines(project, verif):
+    project.edit("src/one.S", "bri .Lnext", "bri elsewhere")
+    outcome = verif("check", "src/one.S")
+    assert outcome.status == 0
+    assert "does not define elsewhere" in outcome.out
+    assert "warning" not in verif("check", "src/two.S").out
+
+
+def test_a_bug_reports_command_works_without_the_settings_file(project, verif, monkeypatch):
+    os.remove("verif.toml")
+    project.spoil("one")
+    assert verif("prove", "one", "--specs", "specs", "-I", "include", "--root", "src").status == 1
+    [command] = [line for line in Path("reports/one.md").read_text().splitlines() if line.startswith("verif prove")]
+    monkeypatch.chdir("src")
+    assert verif(*shlex.split(command)[1:]).status == 1
+
+
+def test_a_faulting_access_is_drawn_without_a_comparison(project, verif):
+    project.edit("src/one.S", "add $m0, $m0, STEP", "add $m1, $m1, 2")
+    shown = verif("prove", "one").out
+    assert "(byte 2 of out) is not aligned" in shown
+    assert "holds" in shown and "expected" not in shown
+
+
+def test_replay_under_a_root_draws_a_stray_store(project, verif):
+    project.edit("src/one.S", "add $m0, $m0, STEP", "add $m2, $m2, 1")
+    assert "just past the end of the empty out" in verif("prove", "one").out
+    assert "1 element changed outside it" in verif("replay", "reports/one.json", "--root", "src").out

@@ -36,7 +36,7 @@ class Output:
         """
         self.results: list[Result] = []
         self._root = root or settings.tree
-        self._out = settings.out_folder
+        self._out, self._specs = settings.out_folder, settings.specs
         self._reports = {name: path for name in FORMATS if (path := getattr(args, name, None)) is not None}
         self._failures: list[InputError] = []
         self._progress_shown = False
@@ -79,7 +79,7 @@ class Output:
         """Print a result, and save its counterexample."""
         self.results.append(result)
         try:
-            for path, text in bug_files(result, self._out, self._root).items():
+            for path, text in bug_files(result, self._out, self._root, self._specs).items():
                 files.write(path, text)
         except InputError as error:
             assert result.counterexample

@@ -20,6 +20,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
+    from dataclasses import replace
+
     from verif.cli.output import Output
     from verif.replay.counterexample import Counterexample, replay
     from verif.report import terminal, wording
@@ -36,7 +38,8 @@ def main(args: Namespace) -> int:
     output.say(wording.printable(f"{found.spec}: {found.path} {place}") + "\n")
     if run.steps:
         output.say(terminal.trace(run, output.color) + "\n")
-    output.say(terminal.counterexample(found, run, output.color) + "\n")
+    shown = replace(found, program=program or found.program, fault=run.fault or found.fault)
+    output.say(terminal.counterexample(shown, run, output.color) + "\n")
     if run.fault:
         output.say("the fault shows" if run.fault.kind == found.fault.kind else "a different fault shows")
         return REFUTED

@@ -41,11 +41,12 @@ def assembled(path: str, settings: Settings) -> Program:
 def checked(
     paths: Sequence[str], settings: Settings, progress: Progress | None = None
 ) -> Generator[Result, None, None]:
-    """For each file, `error`, or `ok` with its entry points as `extra["entries"]`."""
+    """For each file, `error`, or `ok` with its entry points as `extra["entries"]`, and any `extra["undefined"]`."""
 
     def check(blank: Result) -> Result:
         program = assembled(blank.path, settings)
-        return replace(blank, verdict=OK, extra={"entries": toolchain.entry_symbols(program)})
+        undefined = {"undefined": sorted(program.undefined.values())} if program.undefined else {}
+        return replace(blank, verdict=OK, extra={"entries": toolchain.entry_symbols(program), **undefined})
 
     blanks = [Result(path, "unknown", "", path, digest(path) or None) for path in paths]
     return outcomes([Task(functools.partial(check, blank), blank) for blank in blanks], settings, progress)

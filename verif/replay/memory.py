@@ -67,7 +67,7 @@ class Memory:
             self.writers[word] = writer
 
     def _check_address(self, access: str, address: int, size: int) -> None:
-        what = f"a {access} of {size} byte{'s' * (size > 1)} at {address:#x}"
+        what = f"a {access} of {size} byte{'s' * (size > 1)} at {self.describe(address)}"
         if address % size:
             raise Violation("misaligned", f"{what} is not aligned", address)
         if not any(address in section for section in self._sections):
@@ -98,5 +98,6 @@ class Memory:
         if offset < 0:
             return f"{address:#x} ({-offset} byte{'s' * (offset < -1)} before {region.name})"
         if offset >= length:
-            return f"{address:#x} (byte {offset} of {region.name}, which has {length})"
+            how_far = f"{offset - length} byte{'s' * (offset > length + 1)}" if offset > length else "just"
+            return f"{address:#x} ({how_far} past the end of {'the empty ' * (length == 0)}{region.name})"
         return f"{address:#x} (byte {offset} of {region.name})"

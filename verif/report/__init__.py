@@ -6,6 +6,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from verif.result import Result
 
 
@@ -30,13 +32,14 @@ FORMATS = {
 }
 
 
-def bug_files(result: Result, out_dir: str, root: str | None = None) -> dict[str, str]:
+def bug_files(result: Result, out_dir: str, root: str | None = None, specs: Sequence[str] = ()) -> dict[str, str]:
     """The text of a refutation's counterexample, bug report and regression test, by path; else nothing.
 
-    Records the counterexample's path in its `file`, so that later reports can point to it.
+    `specs` are the user's spec files and folders. Records the counterexample's path in its `file`, so that later
+    reports can point to it.
     """
     if result.counterexample is None:
         return {}
     from verif.report import bug
 
-    return bug.files(result, result.counterexample, out_dir, root)
+    return bug.files(result, result.counterexample, out_dir, root, specs)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Sequence
 
 from verif.replay.counterexample import Counterexample
 from verif.report import drawing, markup, sources, wording
@@ -31,17 +32,19 @@ def test_{name}():
 '''
 
 
-def files(result: Result, found: Counterexample, out_dir: str, root: str | None) -> dict[str, str]:
+def files(
+    result: Result, found: Counterexample, out_dir: str, root: str | None, specs: Sequence[str]
+) -> dict[str, str]:
     stem = _stem(result.name)
     found.file = os.path.join(out_dir, f"{stem}.json")
     return {
         found.file: found.to_json(),
-        os.path.join(out_dir, f"{stem}.md"): report(result, found),
-        os.path.join(out_dir, f"test_{stem}.py"): _regression_test(result, found, out_dir, root),
+        os.path.join(out_dir, f"{stem}.md"): report(result, found, root, specs),
+        os.path.join(out_dir, f"test_{stem}.py"): _regression_test(result, found, out_dir, root, specs),
     }
 
 
-def report(result: Result, found: Counterexample) -> str:
+def report(result: Result, found: Counterexample, root: str | None = None, specs: Sequence[str] = ()) -> str:
     """Markdown to paste into a tracker. It cites the source by file and line, and quotes none of it."""
     failure = explain(found)
     about = [
@@ -60,7 +63,8 @@ def report(result: Result, found: Counterexample) -> str:
     ]
     if pictures := drawing.pictures(failure, color=False):
         parts += ["## Expected and actual", *(markup.block("\n".join(picture)) for picture in pictures)]
-    parts += ["## To reproduce", "At the top of the source tree:", markup.block(_prove_command(result, found), "sh")]
+    command = _prove_command(result, found, root, specs)
+    parts += ["## To reproduce", "At the top of the source tree:", markup.block(command, "sh")]
     if failure.reproduce:
         parts += ["Or from the saved input, without sources or a solver:", markup.block(failure.reproduce, "sh")]
     if found.case:
@@ -71,8 +75,21 @@ def report(result: Result, found: Counterexample) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _prove_command(result: Result, found: Counterexample) -> str:
-    return shlex.join(["verif", *_prove_arguments(result, found), *([] if result.bundled else ["--root", "."])])
+def _prove_command(result: Result, found: Counterexample, root: str | None, specs: Sequence[str]) -> str:
+    top = os.curdir if result.bundled else root or os.curdir
+    words = ["verif", *_prove_arguments(result, found)]
+    for option, path in _paths(found, specs):
+        words += [option, _relative(path, top)]
+    return shlex.join(words if result.bundled else [*words, "--root", "."])
+
+
+def _paths(found: Counterexample, specs: Sequence[str]) -> list[tuple[str, str]]:
+    """The options that name a file or folder, apart from the root."""
+    return [("-I", folder) for folder in found.build.get("includes", ())] + [("--specs", path) for path in specs]
+
+
+def _relative(path: str | os.PathLike[str], start: str) -> str:
+    return os.path.relpath(os.path.realpath(path), os.path.realpath(start))
 
 
 def _prove_arguments(result: Result, found: Counterexample) -> list[str]:
@@ -84,15 +101,16 @@ def _prove_arguments(result: Result, found: Counterexample) -> list[str]:
     return arguments + [f"-D{define}" for define in found.build.get("defines", ())]
 
 
-def _regression_test(result: Result, found: Counterexample, out_dir: str, root: str | None) -> str:
+def _regression_test(
+    result: Result, found: Counterexample, out_dir: str, root: str | None, specs: Sequence[str]
+) -> str:
     """A fault with no input, such as a wrong layout, is tested by proving again."""
     stem = _stem(result.name)
-    proving = ", ".join(map(_literal, _prove_arguments(result, found)))
-    return _TEST.format(
-        root=_literal(os.path.relpath(sources.tree(result, root).resolve(), os.path.realpath(out_dir))),
-        name=stem,
-        arguments=f'"replay", HERE / "{stem}.json"' if found.case else proving,
-    )
+    arguments = [f'"replay", HERE / "{stem}.json"'] if found.case else [*map(_literal, _prove_arguments(result, found))]
+    for option, path in _paths(found, () if found.case else specs):
+        arguments.append(f'"{option}", HERE / {_literal(_relative(path, out_dir))}')
+    tree = _relative(sources.tree(result, root), out_dir)
+    return _TEST.format(root=_literal(tree), name=stem, arguments=", ".join(arguments))
 
 
 def _literal(text: str) -> str:

@@ -35,37 +35,43 @@ def trace(run: Run, color: bool) -> list[str]:
 
 
 def _draw(grid: Grid, color: bool) -> list[str]:
-    lines = table(_matrix(grid) if grid.matrix else _vector(grid.rows[0]), color, numeric=True)
     cells = [cell for row in grid.rows.values() for cell in row]
+    # Where the fault is an access and no value is wrong yet, there is nothing to compare.
+    compared = any(cell.wrong for cell in cells) or not any(cell.accessed for cell in cells)
+    lines = table(_matrix(grid, compared) if grid.matrix else _vector(grid.rows[0], compared), color, numeric=True)
     legend = {
         "* differs": grid.matrix and any(cell.wrong for cell in cells),
         "! the faulting access": any(cell.accessed for cell in cells),
         "(n) lies outside, and must not change": any(cell.outside for cell in cells),
-        f"{ANYTHING} is not fixed by the spec": any(cell.expected == ANYTHING for cell in cells),
+        f"{ANYTHING} is not fixed by the spec": compared and any(cell.expected == ANYTHING for cell in cells),
     }
     if key := "; ".join(text for text, used in legend.items() if used):
         lines.append(paint(key, "dim", color))
     return lines
 
 
-def _vector(cells: list[Cell]) -> list[list[Styled]]:
+def _vector(cells: list[Cell], compared: bool) -> list[list[Styled]]:
     marks = [(("!" * c.accessed).rjust(len(c.actual) * c.wrong, "^"), "refuted") for c in cells]
     rows = [
         [("index", "dim"), *((f"({c.column})" if c.outside else str(c.column), "dim") for c in cells)],
-        [("expected", ""), *((cell.expected, _style(cell, "proved")) for cell in cells)],
-        [("actual", ""), *((cell.actual, _style(cell, "refuted")) for cell in cells)],
+        [("actual" if compared else "holds", ""), *((cell.actual, _style(cell, "refuted")) for cell in cells)],
     ]
+    if compared:
+        rows.insert(1, [("expected", ""), *((cell.expected, _style(cell, "proved")) for cell in cells)])
     return [*rows, [_BLANK, *marks]] if any(mark for mark, _ in marks) else rows
 
 
-def _matrix(grid: Grid) -> list[list[Styled]]:
-    """The two matrices side by side."""
+def _matrix(grid: Grid, compared: bool) -> list[list[Styled]]:
+    """The two matrices side by side, or else only the actual one."""
     heading = [(str(cell.column), "dim") for cell in next(iter(grid.rows.values()))]
-    rows: list[list[Styled]] = [[("expected", ""), *heading, ("| actual", ""), *heading]]
+    rows: list[list[Styled]] = [
+        [("expected", ""), *heading, ("| actual", ""), *heading] if compared else [_BLANK, *heading]
+    ]
     for number, cells in grid.rows.items():
         expected = [(cell.expected, _style(cell, "proved")) for cell in cells]
         actual = [("!" * cell.accessed + "*" * cell.wrong + cell.actual, _style(cell, "refuted")) for cell in cells]
-        rows.append([(f"row {number}", "dim"), *expected, ("|".ljust(len("| actual")), ""), *actual])
+        left = [*expected, ("|".ljust(len("| actual")), "")] if compared else []
+        rows.append([(f"row {number}", "dim"), *left, *actual])
     return rows
 
 

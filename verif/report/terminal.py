@@ -20,7 +20,7 @@ def result(result: Result, color: bool = False) -> str:
         (result.verdict.ljust(7), result.verdict),
         (result.name, "bold"),
         (wording.duration(result), "dim"),
-        (wording.source(result), ""),
+        ("" if result.path == result.name else wording.source(result), ""),
     ]
     rows = [("bounds", wording.bounds(result.bounds))] if result.bounds else []
     rows += wording.notes(result)

@@ -89,7 +89,9 @@ def notes(result: Result) -> list[Row]:
         rows.append(("scope", SAFETY_ONLY))
     rows += [("assumes", sentence) for sentence in result.assumptions]
     for name, value in result.extra.items():
-        if name != "cached" and value is not None:
+        if name == "undefined":
+            rows.append(("warning", f"this file uses but does not define {', '.join(value)}"))
+        elif name != "cached" and value is not None:
             rows.append((name.replace("_", "-"), _BASELINE[value] if name == "baseline" else _extra(value)))
     if result.verdict == "proved" and result.counterexample:
         rows.append(("beyond", "just above these bounds it fails:"))
