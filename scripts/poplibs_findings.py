@@ -1,0 +1,63 @@
+"""Failures of PopLibs that lie outside the specs' default bounds."""
+
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    name: str  # of its report
+    specs: tuple[str, ...]  # each must be refuted within `bounds`; the report shows the first
+    bounds: dict[str, tuple[int, int]]
+    cause: str
+
+
+FINDINGS = (
+    Finding(
+        "divide_by_worker_comment",
+        ("divide_by_worker_0", "divide_by_worker_pre_shifted", "get_worker_range"),
+        {"n": (0, 98299)},
+        "A comment (workDivision.h.S:17) gives 98299 as the limit. The product wraps there, so the limit is 98298.",
+    ),
+    Finding(
+        "worker_share_comment",
+        ("multi_slice_worker_share",),
+        {"n": (0, 65533)},
+        "A comment (SparseDenseMultiSliceElementWise.S:106, and in eight other files) gives 65533 as the limit. "
+        "21845 is too small a reciprocal there, so the limit is 65532.",
+    ),
+    Finding(
+        "fill_half_empty",
+        ("fill_half",),
+        {"size": (0, 9)},
+        "An empty output at an address that is 2 mod 4 gets one half written, and the count then wraps.",
+    ),
+    Finding(
+        "fill_bytes_empty",
+        ("fill_char", "fill_bool", "fill_uchar", "fill_schar"),
+        {"size": (0, 9)},
+        "An empty, unaligned output leads to a shift by 32. If that is a shift by 0, up to 3 bytes are overwritten.",
+    ),
+    Finding(
+        "fill2d_no_rows",
+        ("fill2d_int", "fill2d_*"),
+        {"rows": (0, 1)},
+        "With no rows, the row counter starts at -1.",
+    ),
+    Finding(
+        "scaled_add_no_rows",
+        ("scaled_add_2d_int", "scaled_add_2d_uint", "scaled_subtract_2d_int", "scaled_subtract_2d_uint"),
+        {"rows": (0, 1)},
+        "With no rows, the row counter starts at -1.",
+    ),
+    Finding(
+        "sparse_slice_empty_row",
+        ("sparse_multi_slice_half",),
+        {"entries": (0, 2)},
+        "For a matching row with no entries, the entry counter starts at -1. The float version is right.",
+    ),
+    Finding(
+        "sparse_slice_z_of_one",
+        ("sparse_multi_slice_half", "sparse_multi_slice_float"),
+        {"z": (1, 2)},
+        "For z = 1 the host's scale factor does not fit its 16-bit field, so every entry lands in column 0.",
+    ),
+)
