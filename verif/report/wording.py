@@ -25,6 +25,8 @@ _BASELINE = {
 
 def printable(text: str) -> str:
     """`text` with control characters and undecodable bytes escaped: terminals obey them, and XML forbids them."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
