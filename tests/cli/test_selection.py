@@ -110,3 +110,10 @@ def test_uncovered_symbols(project, verif):
     assert outcome.out == "two.S  __runCodelet_two\n1 of 2 entry symbols without a spec\n"
     assert "src/bad.S:1" in outcome.err
     assert names(verif, "--uncovered", "*one") == []
+
+
+def test_an_empty_settings_file_does_not_pass_on_the_bundled_codelets(project, verif):
+    project.write("verif.toml", "")
+    outcome = verif("prove")
+    assert outcome.status == 2
+    assert "has no `specs`, `select` or `root`" in outcome.err
