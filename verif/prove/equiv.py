@@ -138,7 +138,7 @@ class _Comparison(_Safety):
             if self.solver.model(suspicion.conditions) is not None:
                 raise Undecided(suspicion.message)
 
-        quiet = Session(self.old.subject.program, self.subject.target, self.solver, refuse, "none")
+        quiet = Session(self.old.subject.program, self.subject.target, self.old, refuse, "none")
         with suppress(Undecided):
             check_output(quiet, self.facts, expected, self.old.ends)
             return True

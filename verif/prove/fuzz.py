@@ -22,6 +22,10 @@ class _Fails(Exception):
     pass
 
 
+class _Stop(BaseException):
+    """Hypothesis lets this through."""
+
+
 def fuzzing(examples: int, seed: int) -> Callable[[Spec, Options], Result]:
     """`fuzz`, once it is sure that it can run."""
     if examples < 1:
@@ -59,17 +63,15 @@ class _Fuzzer:
             phases=(hypothesis.Phase.generate, hypothesis.Phase.shrink), verbosity=hypothesis.Verbosity.quiet,
             suppress_health_check=list(hypothesis.HealthCheck),
         )  # fmt: skip
-        with suppress(_Fails):
+        with suppress(_Fails, _Stop):
             hypothesis.seed(seed)(settings(hypothesis.given(strategies.data())(test)))()
         self._conclude()
 
     def _try(self, choose: Callable[[int, int], int]) -> None:
-        if self._doubt:
-            return
         try:
             found = self._sampler.random(choose, _REACHES[choose(0, len(_REACHES) - 1)])
         except Undecided as doubt:
-            self._doubt = None if self._failure else doubt
+            self._doubt = self._doubt or doubt
             return
         if found is None:
             return
@@ -77,10 +79,10 @@ class _Fuzzer:
         if outcome.fault:
             self._failure = found  # the last is the least
             raise _Fails
-        if outcome.run.finished:
-            self._passed.append(dict(parameters(outcome.scenario)))
-        elif not self._failure:
+        if not outcome.run.finished:  # such runs take too long to go on with
             self._doubt = Undecided(f"on one input the code had not ended after {outcome.run.issued} instructions")
+            raise _Stop
+        self._passed.append(dict(parameters(outcome.scenario)))
 
     def _conclude(self) -> None:
         result = self._result

@@ -99,7 +99,7 @@ def _number(name: str, value: Any, kind: Type | None = None) -> int:
     is_bits = word.startswith("0x")
     with suppress(ValueError):
         if kind is not None and kind.kind == "float" and not is_bits:
-            return kind.format.encode(float(word))
+            return int(kind.format.encode(float(word)))
         number = int({"true": "1", "false": "0"}.get(word, word), 16 if "0x" in word else 10)
         if kind is not None and is_bits and kind.kind == "signed" and number == kind.to_bits(number):
             return cast(int, kind.from_bits(number))
@@ -234,4 +234,4 @@ def _element(kind: Type, content: bytes) -> int | float | str:
     if kind.kind != "float":
         return int.from_bytes(content, "little", signed=kind.kind == "signed")
     text = element_text(kind.name, content)
-    return float(text) if ":" not in text and math.isfinite(float(text)) else text
+    return float(text) if math.isfinite(kind.format.decode(int.from_bytes(content, "little"))) else text

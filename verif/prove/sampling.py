@@ -26,6 +26,7 @@ _FEW_ROWS = 4
 _SIZED_ROWS = 8  # whose sizes the solver is asked about
 _SHAPES = 64  # solutions of a contract that random inputs are built on
 _TRIES = 3  # of each way to make a random input
+_REDRAWS = 64  # of one cell
 _CHOSEN = 48  # cells of an input that come from `choose`; the rest follow from a seed
 _JUNK_SLOTS = [slot for slot in range(SLOTS) if slot not in (WORKER_ID, FP_CTL, FP_ICTL)]
 
@@ -168,7 +169,7 @@ class _Chance:
             *(value for name in sampler.scenario.spec.parameters for value in values.get(name, {}).values()),
         ]
         self._styles = random.choice(["t", "t", "ttr", "trr", "tre", "u", "uue", "true"])
-        self._cells = 0
+        self._cells, self._hopeless = 0, False
 
     def __call__(self, function: Function, arguments: tuple[int, ...]) -> int:
         if function.name.endswith(" stack"):
@@ -178,11 +179,17 @@ class _Chance:
         if arguments not in table:
             table[arguments] = self._drawn(function)
             if symbolic.axiom and function.name in self._sampler.scenario.spec.parameters:
-                for _ in range(32):  # a condition on every element would never be met by chance alone
-                    if evaluator(self._model)(symbolic.axiom(*arguments)):
-                        break
-                    table[arguments] = self._datum(function, self._random.randint, "true")
+                self._meet(symbolic, arguments, symbolic.axiom(*arguments))
         return table[arguments]
+
+    def _meet(self, function: Function, arguments: tuple[int, ...], condition: Value) -> None:
+        """Draw a cell again until it meets a condition on every element, as a long vector never would by chance."""
+        table, tries = self._model[function], 0
+        while not self._hopeless and not evaluator(self._model)(condition):
+            fits = [*table.values()][:_CHOSEN] if tries % 2 else []
+            table[arguments] = self._random.choice(fits) if fits else self._datum(function, self._random.randint, "tue")
+            tries += 1
+            self._hopeless = tries == _REDRAWS
 
     def _drawn(self, function: Function) -> int:
         name, low, high, choose = function.name, function.low, function.high, self._choose
