@@ -27,7 +27,7 @@ INFERRED = {
     "float-arithmetic": "An operation is one function in every lane and vector width; `add` and `mul` commute; "
     "`sub` of +0 and a normal number, in either order, or of two +0, is exact.",
     "float-compare": "A comparison follows IEEE 754, infinite halves included, and gives all ones or zero per lane.",
-    "exp-of-zero": "`exp` of +0 is exactly 1.",
+    "exp-of-zero": "`exp` of +0 is exactly 1, and `sigm` of +0 exactly 0.5.",
     "float-min-max": "`min` and `max` skip one quiet NaN, and `clamp` is the min of the max.",
     "float-convert": "Conversions keep lane order, and round alike in every width and out of the accumulators.",
     "float-class": "The class of a quiet NaN, and of nothing else, is 2.",

@@ -84,7 +84,6 @@ _TRANSCENDENTAL = {
     "ln": floats.ln,
     "log2": floats.log2,
     "tanh": floats.tanh,
-    "sigm": floats.sigmoid,
 }
 
 for _shape in (_F32, _F32V2, _F16V2, _F16V4):
@@ -101,6 +100,7 @@ for _shape in (_F32, _F16V2):
     for _name, _operation in _TRANSCENDENTAL.items():
         _lanewise(_shape, _name, _operation, 1)
     _lanewise(_shape, "exp", floats.exp, 1, fact="exp-of-zero")
+    _lanewise(_shape, "sigm", floats.sigmoid, 1, fact="exp-of-zero")
 
 _lanewise(_F32, "div", floats.div)
 _lanewise(_F32, "sqrt", floats.sqrt, 1)

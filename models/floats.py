@@ -96,13 +96,18 @@ exp2 = _operation("exp2", _numpy("exp2"))
 ln = _operation("ln", _numpy("log"))
 log2 = _operation("log2", _numpy("log2"))
 tanh = _operation("tanh", math.tanh)
-sigmoid = _operation("sigm", lambda x: 1 / (1 + _exp(-x)))
+_sigmoid = _operation("sigm", lambda x: 1 / (1 + _exp(-x)))
 _exponential = _operation("exp", _exp)
 
 
 def exp(apply: Apply, form: Format, x: Value) -> Value:
     """Exact at zero, which is how codelets make a 1.0."""
     return ite(eq(x, 0), form.one, _exponential(apply, form, x))
+
+
+def sigmoid(apply: Apply, form: Format, x: Value) -> Value:
+    """Exact at zero, which is how codelets make a 0.5."""
+    return ite(eq(x, 0), form.one - form.least_normal, _sigmoid(apply, form, x))
 
 
 def abs_add(apply: Apply, form: Format, x: Value, y: Value) -> Value:

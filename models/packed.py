@@ -10,7 +10,7 @@ from verif.models.machine import Machine
 from verif.models.memory import both_halves, read, unchanged
 from verif.models.registers import is_sink
 from verif.models.target import Target
-from verif.terms import Value, and_, bits, concat, ite, lanes, lt, ne, signed
+from verif.terms import Value, and_, bits, concat, eq, ite, lanes, lt, ne, not_, signed, within
 
 ADDRESS_BITS = 21
 _SPARE_BITS = 32 - ADDRESS_BITS
@@ -36,13 +36,18 @@ def element(target: Target, address: Value) -> Value:
     return ite(lt(address, target.interleaved_start), address >> _BANK_BITS, 2 * (address >> (_BANK_BITS + 1)))
 
 
-def bank(target: Target, address: Value) -> Value:
-    return element(target, address) + ite(lt(address, target.interleaved_start), 0, bits(address, 3, 1))
+def share_a_bank(target: Target, a: Value, b: Value) -> Value:
+    """Interleaved banks take turns every 8 bytes. The distance is implied, but it spares a solver the divisions."""
+    pair = _BANK_BITS + 1
+    interleaved = and_(eq(a >> pair, b >> pair), eq(((a >> 3) - (b >> 3)) % 2, 0))
+    same = ite(lt(a, target.interleaved_start), eq(a >> _BANK_BITS, b >> _BANK_BITS), interleaved)
+    return and_(within(a - b, 1 - (1 << pair), 1 << pair), same)
 
 
 def _require_different_banks(m: Machine, *addresses: Value) -> None:
-    for one, other in combinations([bank(m.target, address) for address in addresses], 2):
-        m.require(ne(one, other), "bank-conflict", "two accesses of one instruction go to one bank", "bank-conflict")
+    for a, b in combinations(addresses, 2):
+        apart = not_(share_a_bank(m.target, a, b))
+        m.require(apart, "bank-conflict", "two accesses of one instruction go to one bank", "bank-conflict")
 
 
 def _load_two(m: Machine, d0: Reg, a0: Value, d1: Reg, a1: Value) -> tuple[Value, Value]:

@@ -24,7 +24,9 @@ def clamps(T: Type) -> None:
     operand = Nested(Input(T, like="out"), OnePtr)
 
     @declare("popops::Clamp", "clamp", rows=ROWS, size=sizes(*most, T, T, T, T))
-    def clamp(x: Rows = operand, low: Rows = operand, high: Rows = operand, out: Rows = Nested(Output(T, Span))) -> None:
+    def clamp(
+        x: Rows = operand, low: Rows = operand, high: Rows = operand, out: Rows = Nested(Output(T, Span))
+    ) -> None:
         for row, *operands in zip(out, x, low, high, strict=False):
             row[:] = clamped(*operands)
 

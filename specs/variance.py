@@ -7,10 +7,11 @@ from verif.models import floats
 from verif.spec import (
     Array, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Span, Type, any_of, template,
 )  # fmt: skip
-from verif.specs._elementwise import ROWS, assembly, declarer, divisible, hardware, op_type, regions
+from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, divisible, hardware, op_type, sizes
 
 NAMES = ("variance_*",)
 ONE_D, TWO_D = assembly("popops", "VarianceConversion1D.S"), assembly("popops", "VarianceConversion2D.S")
+PAIRS = 2 * REPEATS + 1, "one rpt of pairs; the host gives a vertex at most a sixth of a tile"
 
 
 def to_variance(x: Array, epsilon: Scalar) -> list[Any]:
@@ -40,7 +41,7 @@ def conversions(T: Type, Out: Type, op: str, forms: Callable[[Any, Any], list[An
     ) -> None:
         out[:] = converted(data, b)
 
-    @two_d(f"{cls}2DData", "variance_2d", rows=ROWS, size=regions(T, Out))
+    @two_d(f"{cls}2DData", "variance_2d", rows=ROWS, size=sizes(*PAIRS, T, Out))
     def rows(
         data: Rows = Nested(Input(T, Span, align=8)),
         out: Rows = Nested(Output(Out, like="data", align=8), OnePtr),
@@ -55,7 +56,7 @@ def conversions(T: Type, Out: Type, op: str, forms: Callable[[Any, Any], list[An
         def vector_in_place(data: Array = InOut(T, Span, align=8), b: Scalar = Input(T)) -> None:
             data[:] = converted(data, b)
 
-        @two_d(f"{cls}2DDataInPlace", "variance_2d_in_place", rows=ROWS, size=regions(T))
+        @two_d(f"{cls}2DDataInPlace", "variance_2d_in_place", rows=ROWS, size=sizes(*PAIRS, T))
         def rows_in_place(data: Rows = Nested(InOut(T, Span, align=8)), b: Scalar = Input(T)) -> None:
             for row in data:
                 row[:] = converted(row, b)
