@@ -1,4 +1,4 @@
-"""Failures of PopLibs that lie outside the specs' default bounds."""
+"""What is known about the failures of PopLibs: those outside the default bounds, and the causes of those within."""
 
 from typing import NamedTuple
 
@@ -61,3 +61,21 @@ FINDINGS = (
         "For z = 1 the host's scale factor does not fit its 16-bit field, so every entry lands in column 0.",
     ),
 )
+
+# Why a spec is refuted at its default bounds, by a glob for its name. The first that matches counts.
+CAUSES = {
+    "dynamic_*slice_2d_*": (
+        "The offset is added to the region's first row before the range test (dynamicSlice.S:250), so one near 2^32, "
+        "such as -1, wraps and is not remapped to 0. A slice then returns another region's data, and an update "
+        "overwrites it. The C++ codelet and the 1D assembly are right."
+    ),
+    "sparse_gather_half": (
+        "For an odd count the tail keeps the wrong half of the last word (SparseGatherElementWise.S:155), which "
+        "overwrites the two bytes after the output. The class allows any count; no library code creates this vertex."
+    ),
+    "ctc_update_float": (
+        "The assembly tests the candidate's addend for the invalid symbol (CTCInferenceUpdate.S:288), where the C++ "
+        "tests the addend that it stores. So a copy of an invalid beam keeps the candidate's probabilities, which the "
+        "C++ sets to log-zero. They are near log-zero anyway, so the effect is mild."
+    ),
+}

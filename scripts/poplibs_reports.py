@@ -5,12 +5,13 @@ import json
 import os
 import sys
 import tempfile
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import verif
 from scripts import pages
 from scripts.poplibs_coverage import Entry, coverage
-from scripts.poplibs_findings import FINDINGS
+from scripts.poplibs_findings import CAUSES, FINDINGS
 from verif import api, cli
 from verif.errors import InputError
 from verif.prove.baseline import Baseline
@@ -62,16 +63,15 @@ def write_bugs(root: str, results: list[Entry]) -> None:
         baseline.mark(result)
     baseline.save()
 
-    known = json.loads(BASELINE.read_text(encoding="utf-8"))["failures"]
-    causes = {result.name: known[result.name].get("cause", "") for result in refuted}
-    reports = {result.name: _report(result, causes[result.name], others=[]) for result in refuted}
-    groups: dict[tuple[str, str], list[Result]] = {}
+    reports = {}
+    groups: dict[tuple[str, str], list[Result]] = {}  # by cause, or by place where that is not known yet
     for result in refuted:
-        place, _, cause = _summary(result, causes[result.name])
-        groups.setdefault((cause, "" if causes[result.name] else place), []).append(result)
+        cause = next((text for glob, text in CAUSES.items() if fnmatchcase(result.name, glob)), "")
+        reports[result.name] = _report(result, cause, others=[])
+        groups.setdefault((cause, "" if cause else _summary(result, cause)[0]), []).append(result)
     rows = [
-        [", ".join(f"[{each.name}](bugs/{each.name}.md)" for each in group), *_summary(group[0], causes[group[0].name])]
-        for group in groups.values()
+        [", ".join(f"[{each.name}](bugs/{each.name}.md)" for each in group), *_summary(group[0], cause)]
+        for (cause, _), group in groups.items()
     ]
     _publish("bugs", reports, rows)
 
@@ -99,7 +99,7 @@ def _refuted(results: list[Result]) -> list[Result]:
 def _report(result: Result, cause: str, others: list[Result]) -> str:
     assert result.counterexample
     title, _, body = bug.report(result, result.counterexample).partition("\n\n")
-    also = f"It also refutes {', '.join(f'`{other.name}`' for other in others)}." if others else ""
+    also = f"The same goes for {', '.join(f'`{other.name}`' for other in others)}." if others else ""
     return "\n\n".join(filter(None, [title, f"{markup.text(cause)} {also}".strip(), body]))
 
 
