@@ -46,7 +46,7 @@ class Bench:
     def verif(self, words: str, root: Path | None = None, status: int = PROVED, limit: float | None = None) -> Sample:
         """With no cache and one job, unless `words` ask for more, on the real sources unless `root` is given."""
         command, *rest = shlex.split(words)
-        fixed = ["--root", root or self.root, "--no-cache", "--jobs", "1"]
+        fixed = ["--root", str(root or self.root), "--no-cache", "--jobs", "1"]
         return self.median(["verif", command, *fixed, *rest], status, limit)
 
     def median(self, command: list[str | Path], status: int = PROVED, limit: float | None = None) -> Sample:

@@ -40,4 +40,5 @@ def test_bug_reports_quote_no_line_of_the_sources(poplibs):
         " ".join(line.split()) for file in sources if file.exists() for line in file.read_text("utf-8").splitlines()
     }
     assert lines
-    assert [line for line in lines if len(line) > 16 and line in text] == []
+    calls = {spec.symbol for spec in built_in()}  # a fragment's spec calls a macro as the source does
+    assert [line for line in lines - calls if len(line) > 16 and line in text] == []
