@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from verif.buffer import Buffer
-from verif.terms import Term, Value, linear, memo, weighted
+from verif.terms import Term, Value, linear, memo, subterms, weighted
 from verif.terms.core import APP, DIV, ITE, MOD
 
 _WIDE = 1 << 20  # a remainder by this much or more leaves every address as it is
@@ -59,12 +59,22 @@ def place(address: Value, fixed: list[Buffer]) -> Place | None:
         base, size = buffer.base(0), buffer.size(0)
         if isinstance(base, int) and isinstance(size, int) and base <= constant < base + size:
             return Place(buffer, 0, address - base)
-    return None
+    pointers = [term for term in subterms([address]) if term.op == APP and isinstance(term.function.owner, Buffer)]
+    if len(pointers) != 1:
+        return None
+    buffer, row = pointers[0].function.owner, pointers[0].args[0] if pointers[0].args else 0
+    return Place(buffer, row, address - buffer.base(row))
 
 
 def open_choice(address: Value) -> Term | None:
     """The condition of a choice between pointers within an address."""
-    return next((part.args[0] for part in linear(address)[0] if part.op == ITE and points(part)), None)
+    for part in filter(points, linear(address)[0]):
+        if part.op == ITE:
+            condition: Term = part.args[0]
+            return condition
+        if part.op in (DIV, MOD) and (within := open_choice(part.args[0])) is not None:
+            return within
+    return None
 
 
 def low_bits(offset: Value) -> list[Term]:

@@ -18,7 +18,9 @@ from verif.terms import Value, eq, gt, le
 
 END = "end"
 MOST_PASSES = 300  # of an unrolled loop that could have ended earlier
-MOST_STEPS = 200_000  # of any unrolled loop
+_MOST_SURE_PASSES = 70_000  # of any unrolled loop
+_MOST_WRITES = 8192
+_SUSPICIOUS_PASSES = 20
 _MOST_PATHS = 200  # at one instruction, before they are merged
 _MOST_DETOURS = 500
 
@@ -211,13 +213,16 @@ class Executor:
         self, state: State, one_pass: Callable[[State, int], tuple[list[State], Exits]], location: Location | None
     ) -> Exits:
         exits: Exits = {}
-        states, number, open_passes = [state], 0, 0
+        states, number, open_passes, first = [state], 0, 0, len(state.writes)
         while states:
-            if open_passes == (8 if self.session.counters else MOST_PASSES) or number == MOST_STEPS:
+            most_open, most = (8, 64) if self.session.counters else (MOST_PASSES, _MOST_SURE_PASSES)
+            if open_passes == most_open or number == most or len(states[0].writes) > first + _MOST_WRITES:
                 message = f"this loop has no summary, and may run more than the {number} passes that were unrolled"
                 for state in states:
                     self.session.give_up(state.facts, message, location)
                 break
+            if number == _SUSPICIOUS_PASSES and not self.session.counters:  # it may never end, or run off its buffer
+                self.session.report(Suspicion(states[0].facts.conditions, "", location, hint=True))
             before, again = states, []
             for state in before:
                 going, leaving = one_pass(state, number)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from verif.asm.program import Reg
 from verif.buffer import FAR, Buffer
 from verif.engine import addresses
 from verif.engine.addresses import Place
 from verif.engine.processor import Processor
-from verif.engine.session import Session
+from verif.engine.session import Session, Viewed
 from verif.engine.state import State
-from verif.engine.writes import Access, Write, content_after
+from verif.engine.writes import Access, Write, content_after, fringes_after
 from verif.errors import Undecided
 from verif.terms import (
     Function,
@@ -47,14 +46,6 @@ class Outside:
         self.buffer = buffer
 
 
-class Viewed(NamedTuple):
-    """The owner of a view, which is an unknown `(*counters, index) -> cell`."""
-
-    buffer: Buffer
-    row: Value
-    counters: tuple[Term, ...]
-
-
 class Memory:
     """What the contexts of a run share: the unknowns that stand for the content of memory."""
 
@@ -69,14 +60,16 @@ class Memory:
             function.owner = Outside(buffer)
         return self._outside[buffer](age, row, index)
 
-    def view(self, buffer: Buffer, row: Value, writes: tuple[Write, ...], age: Value) -> Callable[[Value], Value]:
+    def view(
+        self, buffer: Buffer, row: Value, writes: tuple[Write, ...], age: Value, look: int
+    ) -> Callable[[Value], Value]:
         """An output's cells at one moment, as an unknown whose definition is looked at only if a value is used.
 
         So a cell that is loaded and stored back unchanged costs nothing, however many stores came before.
         """
         session = self.session
         scopes, counters = tuple(session.scopes), session.counters
-        key = (buffer, row, writes, age, scopes)
+        key = (buffer, row, writes, age, look, scopes)
         function = self._views.get(key)
         if function is None:
             made = function = self._views[key] = Function(f"{buffer.name} now", 0, (1 << 8 * buffer.unit) - 1)
@@ -109,18 +102,18 @@ class Context(Processor):
         self.on_product: Callable[[Context, Term], Value] | None = None
         self._writes: list[Write] = []
         self._fringes: dict[tuple[Buffer, Value], Value] = {}
-        self._stored_beside: tuple[Buffer, Value] | None = None
+        self._stored: tuple[Buffer, Value] | None = None
 
     def begin(self) -> None:
-        self._writes, self._fringes, self._stored_beside = [], self.state.fringes, None
+        self._writes, self._fringes, self._stored = [], self.state.fringes, None
 
     def commit(self) -> State:
         state = super().commit()
         state.fringes = self._fringes
         if self._writes:
             state.writes += tuple(self._writes)
-        if self._stored_beside is not None:  # any other row may share a word with the one that was stored to
-            state.fringes = {row: age for row, age in self._fringes.items() if row == self._stored_beside}
+        if self._stored is not None:
+            state.fringes = fringes_after(self._fringes, [self._stored])
         return state
 
     def __setitem__(self, register: Reg, value: Value) -> None:
@@ -131,7 +124,7 @@ class Context(Processor):
     def one_of(self, address: Value) -> Value:
         while isinstance(address := self.facts.simplify(address), Term) and address.op == ITE:
             address = address.args[1 if self.decide(address.args[0]) else 2]
-        return address
+        return self.enumerate(address)
 
     def _locate(self, address: Value, size: int, verb: str) -> Place | None:
         address = self.facts.simplify(address)
@@ -160,11 +153,22 @@ class Context(Processor):
             first -= (buffer.base(row) + first) % 4
         return and_(gt(first + 4, 0), lt(first + max(size, 4) - 4, buffer.size(row)))
 
-    def _view(self, buffer: Buffer, row: Value) -> Callable[[Value], Value]:
+    def _view(self, buffer: Buffer, row: Value, look: int = 0) -> Callable[[Value], Value]:
         if (buffer, row) not in self._fringes:
             self._fringes = {**self._fringes, (buffer, row): self.fresh("age", 32)}
         writes = tuple(write for write in self.state.writes if write.buffer is buffer)
-        return self.memory.view(buffer, row, writes, self._fringes[buffer, row])
+        return self.memory.view(buffer, row, writes, self._fringes[buffer, row], look)
+
+    def _look(self, buffer: Buffer, row: Value, index: Value) -> Value:
+        """A worker that loads a cell again gets another unknown, since a second worker may have stored in between."""
+        earlier = self.session.loads_of(self._view(buffer, row)(index))
+        look = 1 + max([look for path, look in earlier if and_(path.guard, self.facts.guard) != 0], default=-1)
+        earlier.append((self.facts, look))
+        return self._view(buffer, row, look)(index)
+
+    def _is_as_loaded(self, buffer: Buffer, row: Value, index: Value, value: Value) -> bool:
+        looks = {0, *[look for _, look in self.session.loads_of(self._view(buffer, row)(index))]}
+        return any(value is self.facts.simplify(self._view(buffer, row, look)(index)) for look in sorted(looks))
 
     def _record(
         self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool, band: int | None = None
@@ -206,8 +210,7 @@ class Context(Processor):
         buffer, row, _ = place
         index = first + lane
         if buffer.role == "output":
-            value = self._view(buffer, row)(index)
-            self.session.note_load(self.facts, value)
+            value = self._look(buffer, row, index)
             known = 1 if sure else self._in_words_of(place, lane * buffer.unit // 4 * 4, min(size, 4))
             if self.holds(known):
                 return value
@@ -235,6 +238,7 @@ class Context(Processor):
         inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
         whole = buffer.unit == 4 or (self.facts.simplify(inside) == 1 if band is None else self.holds(inside))
         self._record(place, index, len(values), True, not whole, band)
+        self._stored = (buffer, row)
         if buffer.role == "stack":
             self.session.use(self.facts, *values)
             self.written.update({self._word(buffer, index + lane): cell for lane, cell in enumerate(values)})
@@ -253,7 +257,9 @@ class Context(Processor):
     ) -> None:
         """Log the cells that a store changes. Those beyond the buffer must get what they hold already."""
         held = self._view(buffer, row)
-        changed = [lane for lane, value in enumerate(values) if value is not self.facts.simplify(held(index + lane))]
+        changed = [
+            lane for lane, value in enumerate(values) if not self._is_as_loaded(buffer, row, index + lane, value)
+        ]
         for lane in () if whole else changed:
             cell = index + lane
             harmless = or_(within(cell, 0, buffer.length(row)), eq(values[lane], held(cell)))
@@ -263,5 +269,3 @@ class Context(Processor):
             written = tuple(values[lane] for lane in kept)
             self.session.use(self.facts, *written)
             self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location, band))
-        if buffer.unit < 4:
-            self._stored_beside = (buffer, row)

@@ -137,10 +137,10 @@ class Processor:
             return True
         if self._decided == len(self._script):
             if message is None:
-                proved = self.session.holds(self.facts, condition)
+                proved = self.session.holds(self.facts, condition, patient=False)
             else:
                 proved = self.session.require(self.facts, condition, message, self.location)
-            self._script.append((proved, self.facts.given(condition) if proved else self.facts))
+            self._script.append((proved, self.facts.having_proved(condition) if proved else self.facts))
         return self._follow()
 
     def _follow(self) -> bool:

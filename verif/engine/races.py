@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 from verif.buffer import FAR, Buffer
-from verif.engine.memory import Viewed
-from verif.engine.session import Scope, Session
-from verif.engine.writes import Access, Write, any_covers, unknown_cells
+from verif.engine.session import Scope, Session, Viewed
+from verif.engine.writes import Access, Write, any_covers, may_adjoin, unknown_cells
 from verif.errors import Location
 from verif.terms import Facts, Value, and_, eq, expand, ite, le, not_, or_, substitute, var, within
 from verif.terms.core import APP, ITE
@@ -24,10 +23,12 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
         for index in unknown_cells([a.first for each in own for a in each], -FAR, FAR):
             stores = [or_(*[a.touches(row, index) for a in each if a.is_store]) for each in own]
             uses = [or_(*[a.touches(row, index) for a in each]) for each in own] if shared else stores
-            pairs = [and_(stores[a], uses[b]) for a, b in permutations(range(len(own)), 2)]
-            session.require(facts, not_(or_(*pairs)), f"two workers may race on {buffer.name}", location)
-    ragged = [[access for access in accesses if access.is_store and access.ragged] for accesses in contexts]
-    sharing = [_share_a_word(a, b) for one, other in combinations(ragged, 2) for a in one for b in other]
+            for a, b in (permutations if shared else combinations)(range(len(own)), 2):
+                session.require(
+                    facts, not_(and_(stores[a], uses[b])), f"two workers may race on {buffer.name}", location
+                )
+    stores_of = [[access for access in accesses if access.is_store] for accesses in contexts]
+    sharing = [_share_a_word(a, b) for one, other in permutations(stores_of, 2) for a in one if a.ragged for b in other]
     session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
 
 
@@ -54,11 +55,11 @@ class Others:
         )
         return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in loads for b, b_cells in stores)
 
-    def conflicts(self) -> list[tuple[Facts, Value]]:
+    def conflicts(self, kept: Iterable[tuple[Facts, Value]]) -> list[tuple[Facts, Value]]:
         """When each used value comes from a cell that they write. Ask before the views are defined."""
         if not any(self._meets(buffer) for buffer in {access.buffer: None for access in self._loads}):
             return []
-        return [(facts, self._tainted(expand(value))) for facts, value in self._uses]
+        return [(facts, self._tainted(expand(value))) for facts, value in chain(self._uses, kept)]
 
     def _taint(self, value: Value) -> Value:
         if isinstance(value, int):
@@ -69,7 +70,7 @@ class Others:
         own: Value = 0
         if value.op == APP and isinstance(view := value.function.owner, Viewed):
             row = substitute(view.row, dict(zip(view.counters, value.args, strict=False)))
-            own = self.may_write(view.buffer, row, value.args[-1])
+            own = or_(*[store.touches(row, value.args[-1]) for store in self._stores if store.buffer is view.buffer])
         return or_(own, *map(self._tainted, value.args))
 
     def may_write(self, buffer: Buffer, row: Value, index: Value) -> Value:
@@ -81,12 +82,12 @@ def clash(a: Access, b: Access) -> Value:
     if not (a.is_store or b.is_store):
         return 0
     overlap = or_(*[b.touches(a.row, a.first + cell) for cell in range(a.cells)]) if a.buffer is b.buffer else 0
-    return or_(overlap, _share_a_word(a, b)) if a.is_store and b.is_store and a.ragged and b.ragged else overlap
+    return or_(overlap, _share_a_word(a, b), _share_a_word(b, a)) if a.is_store and b.is_store else overlap
 
 
 def _share_a_word(a: Access, b: Access) -> Value:
-    """Whether stores to the ragged ends of different buffers both happen, and overlap."""
-    if a.buffer is b.buffer and a.row == b.row and a.buffer.rows is None:
+    """Whether a store past a ragged end and a store to another buffer both happen, and overlap."""
+    if not (a.ragged and may_adjoin(a.buffer, a.row, b.buffer)) or (a.buffer is b.buffer and a.buffer.rows is None):
         return 0
     (x, x_end), (y, y_end) = (
         (c.buffer.base(c.row) + c.first * c.buffer.unit, c.buffer.base(c.row) + (c.first + c.cells) * c.buffer.unit)

@@ -11,15 +11,16 @@ from verif.buffer import Buffer
 from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.target import Target
-from verif.terms import Facts, Function, Term, Value, expand, ite, not_, or_
+from verif.terms import Facts, Function, Term, Value, expand, not_, subterms
+from verif.terms.core import APP
 from verif.terms.periodic import holds_for_every_remainder
 
 Stale = Callable[[Buffer, Value, Value], Value]  # whether a cell may have been written behind a reader's back
 
 
 class Oracle(Protocol):
-    def possible(self, conditions: Sequence[Value]) -> bool:
-        """False only if the conditions cannot all hold."""
+    def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
+        """False only if the conditions cannot all hold. Unless `patient`, the answer is not worth much effort."""
 
 
 class Suspicion(NamedTuple):
@@ -29,6 +30,19 @@ class Suspicion(NamedTuple):
     message: str
     location: Location | None
     hint: bool = False
+
+
+class Viewed(NamedTuple):
+    """The owner of a view of an output, which is an unknown `(*counters, index) -> cell`."""
+
+    buffer: Buffer
+    row: Value
+    counters: tuple[Term, ...]
+
+
+def _is_undefined(term: Term) -> bool:
+    """Whether a term may stand for a load whose meaning is not settled yet."""
+    return term.op == APP and (term.function.transparent or isinstance(term.function.owner, Viewed))
 
 
 class NoSummary(Exception):
@@ -43,7 +57,7 @@ class Scope:
         self.accesses: list[Access] = []
         self.obligations: list[tuple[Facts, Value, str, Location | None]] = []
         self.uses: list[tuple[Facts, Value]] = []  # the values that had an effect: stored, branched on, or addressed by
-        self.loaded: dict[Value, list[Facts]] = {}  # each cell of an output that was loaded, with the paths that did
+        self.loaded: dict[Value, list[tuple[Facts, int]]] = {}
         self.on_close: list[Callable[[], None]] = []
         self.stale: Stale | None = None
 
@@ -65,30 +79,34 @@ class Session:
 
     def use(self, facts: Facts, *values: Value) -> None:
         """Note that these values have an effect, so that no load which they come from may race."""
-        if self.scopes and self.scopes[0].counter is None:
+        if self.in_launch:
             self.scopes[-1].uses += [(facts, value) for value in values if not isinstance(value, int)]
 
-    def note_load(self, facts: Facts, cell: Value) -> None:
-        """Two loads of one cell are one term here, and may cancel; so the second counts as a use."""
-        if self.scopes:
-            earlier = self.scopes[-1].loaded.setdefault(cell, [])
-            self.use(facts, ite(or_(*[path.guard for path in earlier]), cell, 0))
-            earlier.append(facts)
+    def loads_of(self, cell: Value) -> list[tuple[Facts, int]]:
+        """The running worker's loads of a cell of an output: their paths, and how many came before each."""
+        return self.scopes[-1].loaded.setdefault(cell, []) if self.in_launch else []
 
-    def possible(self, facts: Facts, *conditions: Value) -> bool:
-        return not facts.impossible and self.oracle.possible((*facts.conditions, *conditions))
+    @property
+    def in_launch(self) -> bool:
+        return bool(self.scopes) and self.scopes[0].counter is None
 
-    def holds(self, facts: Facts, condition: Value) -> bool:
+    def possible(self, facts: Facts) -> bool:
+        """False only if no execution takes this path."""
+        return not facts.impossible and self.oracle.possible(facts.conditions, False)
+
+    def holds(self, facts: Facts, condition: Value, patient: bool = True) -> bool:
         """True only if the condition holds on this path."""
         condition = facts.simplify(condition)
-        return condition == 1 or holds_for_every_remainder(condition) or not self.possible(facts, not_(condition))
+        if condition == 1 or facts.impossible or holds_for_every_remainder(condition):
+            return True
+        return not self.oracle.possible((*facts.conditions, not_(condition)), patient)
 
     def require(self, facts: Facts, condition: Value, message: str, location: Location | None) -> bool:
         """Make `condition` an obligation of this path. Returns whether it is proved already."""
         if facts.simplify(condition) == 1 if self.counters else self.holds(facts, condition):
             return True
         # Within a loop, no solver is asked before the summary stands; in a worker, loads may have no meaning yet.
-        if self.counters or (condition != 0 and any(scope.on_close for scope in self.scopes)):
+        if self.counters or (self.scopes and any(map(_is_undefined, subterms([*facts.conditions, condition])))):
             self.scopes[-1].obligations.append((facts, condition, message, location))
         else:
             self.report(Suspicion((*facts.conditions, not_(condition)), message, location))

@@ -14,7 +14,7 @@ from verif.engine.processor import WORD
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.sketch import Guess
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers
+from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers, fringes_after
 from verif.terms import Facts, Function, Term, Value, define, eq, expand, ite, lt, or_, substitute, var, within
 
 Exits = dict[Hashable, list[State]]  # by where they go
@@ -145,12 +145,13 @@ class Summary:
             for key, guess in guesses.items()
             if guess is None
         }
+        if self.session.in_launch:  # what a running total has absorbed no longer shows in its value
+            self.scope.uses += [(end.facts, end[key]) for key, is_circular in circular.items() if is_circular()]
         return any([circular[key]() for key in used])
 
     def _after(self, guesses: dict[Key, Guess | None], exits: Exits, writes: list[Write]) -> Exits:
         entry = self.entry
-        beside = {(a.buffer, a.row) for a in self.scope.accesses if a.is_store and a.buffer.unit < 4}
-        fringes = {row: age for row, age in entry.fringes.items() if beside <= {row}}
+        fringes = fringes_after(entry.fringes, [(a.buffer, a.row) for a in self.scope.accesses if a.is_store])
 
         def state(facts: Facts, cells: dict[Key, Value | Later]) -> list[State]:
             return [State(facts, entry.initial, entry.cells | cells, (*entry.writes, *writes), fringes)]

@@ -51,6 +51,7 @@ class Tile:
         self._memory, self._code = Memory(session, fixed), Code()
         self._unknowns: dict[object, Value] = {}
         self._anonymous = SUPERVISOR
+        self._supervised = False
 
     def _initial(self, context: int, launch: Launch | None, key: Key) -> Value:
         """What a cell holds before anything writes it."""
@@ -95,7 +96,7 @@ class Tile:
         return [state] if state else []
 
     def run_supervisor(self, state: State, address: int) -> list[State]:
-        context = self._context(SUPERVISOR)
+        context, self._supervised = self._context(SUPERVISOR), True
         context.on_access = self._check_against_live_workers
         ends = Executor(context, self._code, state[LR], self._supervise).run(state, address)
         for end in ends:
@@ -139,7 +140,9 @@ class Tile:
             others = races.Others(scope, scopes, made[:number] + made[number + 1 :])
             scope.stale = others.may_write
             message = "a worker may use a value that another stores"
-            scope.obligations += [(facts, not_(racy), message, location) for facts, racy in others.conflicts()]
+            end, slots = ends[number], KEPT if self._supervised else ()  # a later launch may use what is left in these
+            conflicts = others.conflicts((end.facts, end[slot]) for slot in sorted(slots))
+            scope.obligations += [(facts, not_(racy), message, location) for facts, racy in conflicts]
             launch.accesses += scope.accesses
         session.close(scopes)
         races.check_stores(session, state.facts, [scope.accesses for scope in scopes], location)

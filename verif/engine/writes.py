@@ -9,7 +9,23 @@ from typing import NamedTuple
 
 from verif.buffer import Buffer
 from verif.errors import Location
-from verif.terms import Facts, Term, Value, and_, eq, ite, linear, lt, or_, select, substitute, subterms, var, within
+from verif.terms import (
+    Facts,
+    Term,
+    Value,
+    and_,
+    eq,
+    ite,
+    linear,
+    lt,
+    or_,
+    select,
+    span,
+    substitute,
+    subterms,
+    var,
+    within,
+)
 from verif.terms.core import APP
 
 PASS = "number of the pass"  # the name of every loop's counter
@@ -145,6 +161,20 @@ def unknown_cells(firsts: Iterable[Value], low: int, high: int) -> list[Value]:
         period = 1
     turn = var("turn", low // period, max(high // period, low // period + 1))
     return [turn * period + place for place in range(period)]
+
+
+def may_adjoin(buffer: Buffer, row: Value, other: Buffer) -> bool:
+    """Whether a word that a row reaches into may belong to another buffer too. An empty row may lie anywhere."""
+    if buffer.unit == 4 or min(buffer.align, other.align) >= 4:
+        return False
+    return other.unit < 4 or span(buffer.length(row))[0] == 0
+
+
+def fringes_after(
+    fringes: dict[tuple[Buffer, Value], Value], stored: Sequence[tuple[Buffer, Value]]
+) -> dict[tuple[Buffer, Value], Value]:
+    """The rows whose neighbouring bytes are still as they were, after stores to these rows."""
+    return {row: age for row, age in fringes.items() if not any(to != row and may_adjoin(*row, to[0]) for to in stored)}
 
 
 def mentions(value: Value, part: Term) -> bool:

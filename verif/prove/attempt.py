@@ -55,11 +55,12 @@ class Attempt:
     def proved(self) -> bool:
         return self.counterexample is None and self.doubt is None
 
-    def possible(self, conditions: Sequence[Value]) -> bool:
+    def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
         self._questions += 1
-        if self._questions == _MANY_QUESTIONS:
+        answer = self.solver.quickly(conditions)
+        if self._questions == _MANY_QUESTIONS or (answer is None and patient):
             self._take_detour()
-        return self.solver.possible(conditions)
+        return self.solver.possible(conditions) if answer is None and patient else answer is not False
 
     def _take_detour(self) -> None:
         detour, self.detour = self.detour, None
@@ -133,7 +134,10 @@ class Attempt:
     def _suspect(self, suspicion: Suspicion) -> None:
         from verif.prove.refute import Impossible, Refuter
 
-        self._take_detour()
+        if len(self.scenario.bounds) > 2 or suspicion.hint:
+            self._take_detour()
+        if suspicion.hint and not self.solver.quickly(suspicion.conditions):
+            return
         message = suspicion.message
         try:
             self.counterexample = Refuter(self.subject, self.scenario, self.solver).counterexample(suspicion.conditions)
@@ -150,10 +154,11 @@ class Attempt:
 
 def _section(data: Data) -> Buffer:
     """A data section. One that can be written may hold anything, since the code may have run before."""
-    whole = len(data.content) // 4
-    words = struct.unpack_from(f"<{whole}I", data.content)
-    buffer = Buffer(data.name, "stack" if data.writable else "input", "uint", 4, 4)
+    unit = 4 if data.writable or (len(data.content) | data.address) % 4 == 0 else 1
+    whole = len(data.content) // unit
+    cells = struct.unpack_from(f"<{whole}{'I' if unit == 4 else 'B'}", data.content)
+    buffer = Buffer(data.name, "stack" if data.writable else "input", "uint", unit, unit)
     anything = Function(data.name, 0, (1 << 32) - 1)
     buffer.base, buffer.length = lambda _: data.address, lambda _: whole
-    buffer.content = lambda _, index: anything(index) if data.writable else select(words, index)
+    buffer.content = lambda _, index: anything(index) if data.writable else select(cells, index)
     return buffer

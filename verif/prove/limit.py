@@ -25,9 +25,15 @@ def _limit(prover: Prover, name: str) -> None:
     result, bounds = prover.result, dict(prover.subject.bounds)
     low = bounds[name][0]
     prover.prepare(bounds | {name: (low, low)})
-    top = _largest_input(prover, name)
-    attempt = prover.decide(prover.prepare(bounds | {name: (low, top)}))
+    top, largest = max(bounds[name][1], 1), _largest_input(prover, name)
+    while True:  # a failure is found sooner in a range that is not far too wide
+        top = min(2 * top, largest)
+        attempt = prover.decide(prover.new_attempt(prover.subject, bounds | {name: (low, top)}, prover.solver))
+        if not attempt.proved or top == largest:
+            break
+        top *= 8
     if attempt.counterexample is None:
+        prover.prepare(bounds | {name: (low, largest)})
         prover.conclude(attempt)
         result.message = f"it holds for every {name} that there is room for: tile memory or the field ends first"
     else:

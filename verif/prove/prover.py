@@ -8,6 +8,7 @@ from time import perf_counter
 from typing import TYPE_CHECKING
 
 from verif.errors import InputError, Undecided
+from verif.models import toolchain
 from verif.models.facts import ALWAYS
 from verif.prove.attempt import Attempt
 from verif.prove.subject import Subject
@@ -18,6 +19,7 @@ from verif.spec import Spec
 from verif.terms import forget
 
 if TYPE_CHECKING:
+    from verif.prove.spot_checks import SpotChecks
     from verif.replay.counterexample import Counterexample
 
 _SHRINKS = 48  # proofs spent on one bound
@@ -75,10 +77,14 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        if len(bounds) > 2:  # most bugs show within small bounds, and far sooner
-            found = (self.attempt(probe).counterexample for probe in _probes(bounds))
-            whole.detour = lambda: next(filter(None, found), None)
-        if whole.run().doubt is None or whole.counterexample is not None:
+        found = (self.attempt(probe).counterexample for probe in _probes(bounds))
+        whole.detour = lambda: next(filter(None, found), None)  # most bugs show within small bounds, and far sooner
+        if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
+            whole.counterexample = _spot_checks(whole).few_rows()
+        if whole.doubt is None or whole.counterexample is not None:
+            return whole
+        if found_by_running := _spot_checks(whole).largest():
+            whole.counterexample = found_by_running
             return whole
         for attempt in self._second_thoughts(bounds):
             if attempt.counterexample is not None or (attempt.proved and attempt.scenario.bounds == bounds):
@@ -108,6 +114,8 @@ class Prover:
         result.reached = {path: sorted(lines) for path, lines in sorted(reached.items())}
         if any(fact.startswith(("float", "accumulators")) for fact in result.facts):
             result.assumptions = ("Floating-point traps and stochastic rounding are off at entry (FP_CTL is 0).",)
+        for name in toolchain.stand_ins(reached):
+            result.assumptions += (f"The runtime's closed `{name}` behaves as verif's stand-in for it does.",)
         if attempt.counterexample is not None:
             result.verdict, result.counterexample = "refuted", attempt.counterexample
         elif attempt.doubt is not None:
@@ -144,7 +152,13 @@ def _narrowed(bounds: Bounds, reach: int) -> Bounds:
 
 
 def _probes(bounds: Bounds) -> list[Bounds]:
-    """The least of every bound, and then each by itself a little wider."""
+    """Small bounds. Where there are many, the least of all, and then each by itself a little wider."""
     least, wider = _narrowed(bounds, 0), _narrowed(bounds, 2)
     probes = [least, *[least | {name: wider[name]} for name in bounds if wider[name] != least[name]]]
-    return [probe for probe in probes if probe != bounds]
+    return [probe for probe in (probes if len(bounds) > 2 else [wider, _narrowed(bounds, 24)]) if probe != bounds]
+
+
+def _spot_checks(attempt: Attempt) -> SpotChecks:
+    from verif.prove.spot_checks import SpotChecks
+
+    return SpotChecks(attempt.subject, attempt.scenario)

@@ -17,7 +17,8 @@ __all__ = ["Solver"]
 
 _Conditions = tuple[Term, ...]
 
-_QUICK_EFFORT = 200_000
+_QUICK_EFFORT = 60_000
+_PATIENT_ROUNDS = 2
 _FLAT_EFFORT = 20_000_000
 _SHRINKING_ROUNDS = 1
 _QUICK_CHECK_ROUNDS = 4
@@ -31,7 +32,7 @@ class Solver:
         self.queries = 0
         self._second = CrossCheck() if cross_check else None
         self._folder = smt2
-        self._possible: dict[_Conditions, bool] = {}
+        self._possible: dict[_Conditions, bool | None] = {}
         self._idle: list[Linear] = []
 
     @property
@@ -44,21 +45,37 @@ class Solver:
         """How many answers they confirmed as "bit-vectors", and how many only as "integers"."""
         return dict(self._second.confirmed) if self._second else {}
 
-    def possible(self, conditions: Sequence[Value]) -> bool:
-        """The quick question. False is a proof that the conditions cannot all hold; True is only a maybe."""
+    def quickly(self, conditions: Sequence[Value]) -> bool | None:
+        """False is a proof that the conditions cannot all hold; True is only a maybe; None, that it takes effort."""
         open_ = self._open(conditions)
         if not open_:
             return open_ is not None
         if open_ not in self._possible:
             with self._asking(open_) as linear:
-                answer = linear.check(open_, _QUICK_EFFORT)
-                if answer is None:
-                    answer = None if linear.check(flattened(open_), _FLAT_EFFORT) is not False else False
-                impossible = answer is False
-                if impossible:
-                    self._save(open_, False)
-                self._possible[open_] = not (impossible and self._confirmed(open_, _QUICK_CHECK_ROUNDS))
+                self._record(open_, linear.check(open_, _QUICK_EFFORT))
         return self._possible[open_]
+
+    def possible(self, conditions: Sequence[Value]) -> bool:
+        """The same question, with some more effort where that is needed."""
+        if self.quickly(conditions) is None and (open_ := self._open(conditions)):
+            with self._asking(open_) as linear:
+                self._record(open_, self._on_second_thoughts(linear, open_))
+        return self.quickly(conditions) is not False
+
+    def _on_second_thoughts(self, linear: Linear, conditions: _Conditions) -> bool:
+        query = Query(conditions)
+        if query.is_mostly_choices and linear.check(flattened(conditions), _FLAT_EFFORT) is False:
+            return False
+        try:
+            return exact.decide(query, _PATIENT_ROUNDS, self._second is not None, linear_failed=True) is not None
+        except Undecided:
+            return True
+
+    def _record(self, conditions: _Conditions, answer: bool | None) -> None:
+        if answer is False:
+            self._save(conditions, False)
+            answer = not self._confirmed(conditions, _QUICK_CHECK_ROUNDS)
+        self._possible[conditions] = answer
 
     def model(self, conditions: Sequence[Value]) -> Model | None:
         """Values under which the conditions all hold, or None if there are none. Raises Undecided if it cannot tell."""
@@ -112,7 +129,7 @@ class Solver:
         for pinned in query.linearised(values):
             if linear.check(pinned, _QUICK_EFFORT) and (model := query.model_from(pinned, linear.values)) is not None:
                 return model
-        return exact.decide(query, rounds, z3_only=self._second is not None)  # which leaves Bitwuzla independent
+        return exact.decide(query, rounds, self._second is not None, linear_failed=satisfiable is None)
 
     def _confirmed(self, conditions: _Conditions, rounds: int) -> bool:
         return self._second is None or self._second.confirms(Query(conditions), rounds)

@@ -28,14 +28,18 @@ def answers(solvers: dict[str, Callable[[], backends.Attempt]], rounds: int) -> 
                 yield theory, answer
 
 
-def decide(query: Query, rounds: int, z3_only: bool) -> Model | None:
-    """A model, or None if there is none. Raises Undecided if so many rounds do not tell."""
+def decide(query: Query, rounds: int, z3_only: bool, linear_failed: bool = False) -> Model | None:
+    """A model, or None if there is none. Raises Undecided if so many rounds do not tell.
+
+    `z3_only` keeps Bitwuzla independent, for a second opinion.
+    """
     fast = not z3_only and find_spec("bitwuzla") is not None
     solvers = {
         INTEGERS: lambda: backends.z3(query.integers),
         BIT_VECTORS: lambda: (backends.bitwuzla if fast else backends.z3)(query.bit_vectors),
     }
-    if query.has_bit_operations or query.has_wrapped_products or (fast and query.is_mostly_choices):
+    integers_failed = linear_failed and not query.has_products
+    if query.has_bit_operations or query.has_wrapped_products or integers_failed or (fast and query.is_mostly_choices):
         solvers = dict(reversed(solvers.items()))
     for theory, (satisfiable, values) in answers(solvers, rounds):
         if not satisfiable:

@@ -6,15 +6,19 @@ the same with bit operations, so "unsatisfiable" is final and a model has to be 
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import islice
+from math import gcd
 
 from verif.solve.script import Script
 from verif.terms import Term, Value, span
+from verif.terms.arithmetic import extent
 from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD, MUL, SUM
 
 Factor = tuple[str, int, int]  # its text and its range
 
 _FEW_VALUES = 16  # a factor with no more than these is compared with each
+_LARGE_DIVISOR = 1024
 _NEIGHBOURS = 12  # how many earlier products a new one is compared with
 
 
@@ -42,6 +46,7 @@ class Integers(Script):
             return self.define("Int", f"(ite {self.names[test]} {self.text(x)} {self.text(y)})")
         args = [self.text(arg) for arg in term.args]
         if term.op == SUM:
+            self._gather(term)
             parts = [x if f == 1 else f"(* {_numeral(f)} {x})" for x, f in zip(args, term.factors, strict=True)]
             return self.define("Int", f"(+ {' '.join(parts)} {_numeral(term.constant)})")
         if term.op == APP:
@@ -49,7 +54,10 @@ class Integers(Script):
                 args = self.in_order(args, "Int", "<=")
             return self._bounded(self.apply(term.function, args, "Int", "Int"), term.low, term.high)
         if term.op in (DIV, MOD) and isinstance(term.args[1], int):
-            return self.define("Int", f"({term.op} {args[0]} {args[1]})")
+            name = self.define("Int", f"({term.op} {args[0]} {args[1]})")
+            if term.op == DIV and term.args[1] >= _LARGE_DIVISOR and term.args[0].high < 1 << 22:
+                self._keep_order(term, name)
+            return name
         first, *others = [(text, *span(arg)) for text, arg in zip(args, term.args, strict=True)]
         if term.op == MUL:
             for other in others:
@@ -58,6 +66,25 @@ class Integers(Script):
         if term.op in (DIV, MOD):
             return self._division(first, others[0])[term.op == MOD]
         return self._bounded(self._bitwise(term.op, first, others[0]), term.low, term.high)
+
+    def _keep_order(self, term: Term, name: str) -> None:
+        """Quotients are ordered as their dividends are. Memory banks are such quotients, and slow to compare without."""
+        alike = (other for other in reversed(self.names) if other.op == DIV and other.args[1] == term.args[1])
+        for other in islice(alike, _NEIGHBOURS):
+            x, y, quotient = self.text(term.args[0]), self.text(other.args[0]), self.names[other]
+            self.assume(f"(and (=> (<= {x} {y}) (<= {name} {quotient})) (=> (>= {x} {y}) (>= {name} {quotient})))")
+
+    def _gather(self, term: Term) -> None:
+        """Terms are multiplied out, which hides that `a * x - b * x` grows with `a - b`."""
+        products = [(p, f) for p, f in zip(term.args, term.factors, strict=True) if p.op == MUL and len(p.args) == 2]
+        for x, times in Counter(factor for p, _ in products for factor in dict.fromkeys(p.args)).items():
+            if times > 1:
+                sharing = [(p, p.args[p.args[0] is x], f) for p, f in products if x in p.args]
+                unit = gcd(*[f for _, _, f in sharing]) * (1 if sharing[-1][2] > 0 else -1)
+                whole = " ".join(f"(* {_numeral(f // unit)} {self.text(p)})" for p, _, f in sharing)
+                count = " ".join(f"(* {_numeral(f // unit)} {self.text(a)})" for _, a, f in sharing)
+                ends = extent({a: f // unit for _, a, f in sharing}, 0)
+                self.assume(f"(= (+ {whole}) {self._product((f'(+ {count})', *ends), (self.text(x), *span(x)))[0]})")
 
     def _bounded(self, name: str, low: int, high: int) -> str:
         self.assume(f"(<= {_numeral(low)} {name} {_numeral(high)})")

@@ -56,6 +56,12 @@ class Facts:
         """With a condition that holds of every execution here."""
         return self._child(condition, 1, self.share)
 
+    def having_proved(self, condition: Value) -> Facts:
+        """With a condition that follows from the others, and so would only burden a solver."""
+        child = self.given(condition)
+        child.conditions = (*self.conditions, 1)
+        return child
+
     def choose(self, condition: Value, share: int | None = None) -> Facts:
         """The part of this path on which `condition` holds."""
         return self._child(condition, condition, share or self.share)

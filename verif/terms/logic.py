@@ -43,8 +43,19 @@ def eq(x: Value, y: Value) -> Value:
         return 0
     result: Value | None = _zeros.get(difference)
     if result is None:
-        result = _zeros[difference] = _zero(difference)
+        unwrapped = _unwrapped(difference)
+        result = _zeros[difference] = _zero(difference) if unwrapped is None else unwrapped
     return result
+
+
+def _unwrapped(difference: Term) -> Value | None:
+    """`x % m == x` as `0 <= x < m`, which a solver finds far easier."""
+    for part, factor in arithmetic.linear(difference)[0].items():
+        if part.op == MOD and isinstance(m := part.args[1], int) and m >= 1 << 16:
+            parts, constant = arithmetic.linear((part - part.args[0]) * factor - difference)
+            if not parts and constant % (m * factor) == 0:
+                return within(part.args[0] + constant // factor, 0, m)
+    return None
 
 
 def ne(x: Value, y: Value) -> Value:
