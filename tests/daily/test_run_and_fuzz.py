@@ -73,7 +73,7 @@ def test_bad_inputs_are_refused(shop, word, message):
 
 
 def test_floats_rows_matrices_and_fragments(bundled):
-    for value, shown in ((1.5, 1.5), ("-inf", "-inf"), ("0x7e01", "0x7e01")):
+    for value, shown in ((1.5, 1.5), (1 / 3, 0.3333), (6e-8, 6e-8), ("-inf", "-inf"), ("0x7e01", "0x7e01")):
         assert actual(api.run("fill_half", {"value": value, "size": 1}), "out") == [shown]
     assert actual(api.run("fill2d_longlong", {"value": -(2**40), "rows": 9, "size": 2}), "out") == [[-(2**40)] * 2] * 9
     rows = {"a": [np.array([1, 2]), []], "b": [[10, 20], []], "k": np.int32(-2)}
@@ -118,7 +118,7 @@ def test_fuzzing_keeps_to_a_strict_contract(shop):
 
 def test_fuzzing_stops_at_what_is_not_modelled(shop):
     shop.code("bri elsewhere")
-    answer = shop.json("fuzz")
+    answer = shop.json("fuzz", "--examples", 5)
     assert (answer.status, answer.result["verdict"]) == (3, "unknown")
 
 

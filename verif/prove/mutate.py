@@ -26,7 +26,7 @@ from verif.prove.worker import Task
 from verif.report.wording import assignments
 from verif.result import Result
 
-_BATCH = 500  # concrete inputs in one task
+_BATCH = 1000  # concrete inputs in one task
 
 
 class Campaign(NamedTuple):

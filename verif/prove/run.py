@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -13,7 +12,6 @@ from verif.prove.concrete import Illegal, Input, Outcome, Values, nearest_zero, 
 from verif.prove.prover import Prover, answer
 from verif.prove.sampling import Sampler
 from verif.replay.case import Region
-from verif.report.memory import element_text
 from verif.result import Bounds, Options, Result, Verdict
 from verif.spec import Spec
 from verif.spec.fields import NestedField, NumberField, VectorField
@@ -231,7 +229,10 @@ def _elements(region: Region, kind: Type, content: bytes, free: tuple[tuple[int,
 
 def _element(kind: Type, content: bytes) -> int | float | str:
     """JSON has no infinity and no NaN, so those are text."""
+    pattern = int.from_bytes(content, "little", signed=kind.kind == "signed")
     if kind.kind != "float":
-        return int.from_bytes(content, "little", signed=kind.kind == "signed")
-    text = element_text(kind.name, content)
-    return float(text) if math.isfinite(kind.format.decode(int.from_bytes(content, "little"))) else text
+        return pattern
+    import numpy
+
+    number = numpy.frombuffer(content, kind.format.code)[0]
+    return float(str(number)) if numpy.isfinite(number) else kind.brief(pattern)  # NumPy's digits are the fewest

@@ -24,9 +24,10 @@ Choose = Callable[[int, int], int]  # a number in this range, both ends included
 
 _FEW_ROWS = 4
 _SIZED_ROWS = 8  # whose sizes the solver is asked about
-_SHAPES = 64  # solutions of a contract that random inputs are built on
-_TRIES = 3  # of each way to make a random input
+_SHAPES = 32  # solutions of a contract that random inputs are built on
+_TRIES = 8  # to make one random input
 _REDRAWS = 64  # of one cell
+_REPEATED = 3  # values that the data of one input may come back to
 _CHOSEN = 48  # cells of an input that come from `choose`; the rest follow from a seed
 _JUNK_SLOTS = [slot for slot in range(SLOTS) if slot not in (WORKER_ID, FP_CTL, FP_ICTL)]
 
@@ -39,6 +40,8 @@ class Sampler:
         self.contract = [*[claim.condition for claim in scenario.contract], *scenario.samples]
         self._row_counts = self._unknowns_in(buffer.rows for buffer in scenario.buffers if buffer.rows is not None)
         self._lengths = self._unknowns_in(buffer.length(0) for buffer in scenario.buffers)
+        self._is_strict = and_(*self.contract) != 1
+        self._is_data_driven = any(storage.elastic for storage in scenario.storages.values())
         self._shapes: dict[int, Values | None] = {}
 
     @staticmethod
@@ -107,7 +110,8 @@ class Sampler:
                 top = min(high, low + (self.reach(f"bound {name}", 40) or high - low))
                 limits.append(self.at_most(name, top))
                 for guard, instance in self.scenario.instances[name]:
-                    wishes.append(and_(guard, eq(instance, _spread(random.randint, low, top) if number else low)))
+                    value = max(_spread(random.randint, low, top) for _ in range(2)) if number else low
+                    wishes.append(and_(guard, eq(instance, value)))
             random.shuffle(wishes)
             free = [term for term in subterms(self.contract) if self._is_data(term)]
             for term in random.sample(free, min(len(free), 4 * bool(number))):
@@ -121,16 +125,18 @@ class Sampler:
     def random(self, choose: Choose, reach: int = 40) -> tuple[Input, Outcome] | None:
         """An input with sizes up to `reach` above their least, and the code's run on it; None if none was found.
 
-        Chance alone is tried first. Where the contract is too strict for that, it fills in what a solution leaves open.
+        Chance alone may never meet a contract, and makes only trivial data structures. It then fills in what a solution
+        of the contract leaves open.
         """
         random = Random(choose(0, 1 << 32))
-        for attempt in range(2 * _TRIES):
-            values = {} if attempt < _TRIES else self._shape(choose(0, _SHAPES - 1))
+        for attempt in range(_TRIES):
+            source = random.randint if attempt else choose
+            is_solved = self._is_strict and source(0, 3) < (3 if attempt or self._is_data_driven else 0)
+            values = self._shape(source(0, _SHAPES - 1)) if is_solved else {}
             if values is None:
                 raise InputError("no input within the bounds meets the spec's contract", self.subject.spec.location)
-            filler = _Chance(self, choose if attempt in (0, _TRIES) else random.randint, random, reach, values)
             try:
-                given = Input(self.subject, self.subject.bounds, values, filler)
+                given = Input(self.subject, self.subject.bounds, values, _Chance(self, source, random, reach, values))
             except Illegal:
                 continue
             return given, given.execute(junk(given, random))
@@ -164,11 +170,8 @@ class _Chance:
         self._sampler, self._choose, self._random, self._reach = sampler, choose, random, reach
         self._unknowns = sampler.scenario.unknowns
         self._model: Model = {self._unknowns[name]: dict(table) for name, table in values.items()}
-        self._seen = [
-            0,
-            *(value for name in sampler.scenario.spec.parameters for value in values.get(name, {}).values()),
-        ]
-        self._styles = random.choice(["t", "t", "ttr", "trr", "tre", "u", "uue", "true"])
+        self._seen = [0]
+        self._styles = random.choice(["t", "tr", "trr", "rrre", "tre", "u", "uue", "true"])
         self._cells, self._hopeless = 0, False
 
     def __call__(self, function: Function, arguments: tuple[int, ...]) -> int:
@@ -203,7 +206,8 @@ class _Chance:
             return _spread(choose, low, high)
         self._cells += 1
         value = self._datum(function, choose if self._cells <= _CHOSEN else self._random.randint, self._styles)
-        self._seen.append(value)
+        if len(self._seen) < _REPEATED and value not in self._seen:
+            self._seen.append(value)
         return value
 
     def _sometimes(self, distance: int) -> int:
