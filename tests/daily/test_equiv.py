@@ -104,6 +104,27 @@ def test_a_fragments_results_are_compared(shop):
         assert kind is None or result.counterexample.fault.kind == kind
 
 
+def test_both_versions_of_a_layout_must_meet_its_spec(shop):
+    shop.write(
+        "specs/sizes.py", 'from verif.spec import layout\n@layout("s.h")\ndef sizes():\n    return {"SIZE": 8}\n'
+    )
+    for old, new, verdict in ((8, 8, "proved"), (8, 4, "refuted"), (4, 8, "unknown")):
+        shop.write("old/s.h", f"#define SIZE {old}\n")
+        shop.write("new/s.h", f"#define SIZE {new}\n")
+        assert api.equiv("sizes", against="old")[0].verdict == verdict
+
+
+def test_work_may_be_shared_between_the_workers_in_another_way(shop):
+    shop.spec("data[:] = unspecified")
+    shop.write(
+        "specs/bump.py", (shop.folder / "specs/bump.py").read_text().replace("bounds=", 'entry="multi", bounds=')
+    )
+    only = "get $m6, $WSR\nand $m6, $m6, 7\ncmpeq $m6, $m6, {}\nbrz $m6, 8f\n{}8:"
+    assert compare(shop, only.format(0, shop.PLAIN), only.format(5, shop.UNROLLED)).status == 0
+    assert compare(shop, only.format(0, shop.PLAIN), only.format(6, shop.PLAIN)).status == 1
+    assert compare(shop, only.format(0, shop.PLAIN), shop.PLAIN).result["counterexample"]["kind"] == "race"
+
+
 def test_a_git_revision_brings_its_own_headers(shop):
     shop.write("include/extra.h", "#define EXTRA 0\n")
     shop.code('#include "extra.h"\nadd $m0, $m0, EXTRA\n' + shop.PLAIN)

@@ -23,13 +23,13 @@ from verif.prove.attempt import Attempt
 from verif.prove.batch import Action
 from verif.prove.concrete import Input, parameters
 from verif.prove.outputs import check_output
-from verif.prove.prover import Prover, answer
+from verif.prove.prover import Prover, answer, prove
 from verif.prove.revision import earlier_root
 from verif.prove.sampling import Sampler, junk
 from verif.prove.subject import Subject
 from verif.replay import run
 from verif.replay.case import Case
-from verif.report.wording import assignments
+from verif.report.wording import assignments, problem
 from verif.result import Bounds, Options, Result
 from verif.solve import Solver
 from verif.spec import Spec
@@ -53,9 +53,19 @@ def comparing(against: str, root: str) -> Iterator[Action]:
 def equiv(spec: Spec, options: Options, old_root: str, against: str) -> Result:
     """Compare the code that `options` selects with that under `old_root`, which the user knows as `against`."""
     if spec.entry == "layout":
-        message = "a layout has no code to compare; `verif prove` checks it"
-        return Result(spec.name, "error", spec.symbol, spec.source, message=message)
+        return _layouts(spec, options, old_root, against)
     return answer(spec, options, lambda prover: _Comparer(prover, old_root, against).prove())
+
+
+def _layouts(spec: Spec, options: Options, old_root: str, against: str) -> Result:
+    """A layout has no code. Its two versions agree if each has the constants that the spec gives."""
+    result = prove(spec, options)
+    old = prove(spec, _moved(options, Subject(spec, options).root, old_root))
+    result.extra["against"] = against
+    if result.verdict == "proved" and old.verdict != "proved":
+        result.verdict = "error" if old.verdict == "error" else "unknown"
+        result.message = f"in the old version: {problem(old)[0]}"
+    return result
 
 
 class _Safety(Attempt):
