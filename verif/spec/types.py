@@ -11,6 +11,8 @@ from verif.terms import Value, ne, signed
 if TYPE_CHECKING:
     from verif.models.formats import Format
 
+_TOWARDS_ZERO = 3  # among the roundings of `f32int`
+
 
 class Type(NamedTuple):
     """An integer is held as the number that it is, and a float as its bit pattern."""
@@ -101,6 +103,9 @@ def converter(source: Type | None, target: Type | None, apply: Callable[..., Val
             raise InputError(f"cannot convert {source} to {target or 'a plain integer'}")
         if target == Bool:
             return floats.not_equal(apply, floats.F32, value, 0)
-        return value if to_float else target.wrap(floats.to_integer(apply, value, target.kind == "signed"))
+        if to_float:
+            return value
+        whole = floats.to_integral(apply, value, _TOWARDS_ZERO)
+        return target.wrap(floats.to_integer(apply, whole, target.kind == "signed"))
 
     return convert
