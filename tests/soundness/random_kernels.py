@@ -37,6 +37,8 @@ class Kernel:
         self.parallel = self.outer in ("workers", "supervisor")
         self.share = max(4 // self.type.size, random.choice([2, 3]) * (self.type.size >= 4))  # of each worker
         self.largest = 2 * self.share + 1 if self.parallel else random.choice([3, 5, 5, 20] if self.shift else [3, 6])
+        self.strided = self.parallel and self.type == s.UInt and random.random() < 0.6  # else each has a block
+        self.largest = 13 if self.strided else self.largest
         self.apart = False  # whether the contract keeps the buffers in different banks
         kinds = {s.UInt: [self._words] * 4 + [self._running, self._moved], s.ULongLong: [self._paced]}
         row = random.choice(kinds.get(self.type, [self._elements, self._ragged]))()
@@ -93,8 +95,10 @@ class Kernel:
 
     def _words(self):
         work = self._operation()
-        load, store = "ld32step $m4, $mzero, $m3+=, 1", "st32step $m4, $mzero, $m1+=, 1"
-        match self.random.choice(["steps", "down", "index", "pointer", "pipelined", "unrolled", "spilled"]):
+        step = 6 if self.strided else 1
+        load, store = f"ld32step $m4, $mzero, $m3+=, {step}", f"st32step $m4, $mzero, $m1+=, {step}"
+        forms = ["steps", "pipelined", "unrolled", "nested", "skipping", "spilled"]
+        match self.random.choice(forms if self.strided else [*forms, "down", "index", "pointer"]):
             case "steps":
                 return self._loop([load, *work, store])
             case "down":
@@ -108,8 +112,14 @@ class Kernel:
                 start = ["shl $m2, $m2, 2", "add $m2, $m2, $m1", "bri 2f", "1:"]
                 return [*start, load, *work, store, "2:", f"{test} $m5, $m1, $m2", "brnz $m5, 1b"]
             case "pipelined":
-                ahead = "ld32step $m6, $mzero, $m3+=, 1"
+                ahead = load.replace("$m4", "$m6")
                 return [ahead, *self._loop(["mov $m4, $m6", ahead, *work, store])]
+            case "nested":
+                inner = ["setzi $m7, 1", "6:", load, *work, store, "brnzdec $m7, 6b"]
+                return ["and $m6, $m2, 1", "shr $m2, $m2, 1", *self._loop(inner), "brz $m6, 3f", *inner[2:-1], "3:"]
+            case "skipping":  # no store where the output is right already
+                same = ["ld32 $m5, $m1, $mzero, 0", "cmpeq $m5, $m5, $m4", "brnz $m5, 6f", "st32 $m4, $m1, $mzero, 0"]
+                return self._loop([load, *work, *same, "6:", f"add $m1, $m1, {4 * step}"])
             case "unrolled":
                 one = [load, *work, store]
                 return ["and $m6, $m2, 1", "shr $m2, $m2, 1", *self._loop(one * 2), "brz $m6, 3f", *one, "3:"]
@@ -223,9 +233,11 @@ class Kernel:
         return [*start, *["mov $m3, $m1"] * self.in_place, *row, "brnzdec $m10, 9b", "exitz $mzero"]
 
     def _workers(self, row):
+        block = [f"mul $m8, $m8, {self.share}", "sub $m2, $m2, $m8", f"min $m2, $m2, {self.share}"]
+        dealt = ["add $m2, $m2, 5", "sub $m2, $m2, $m8", "mul $m2, $m2, 171", "shr $m2, $m2, 10"]
         return [
-            *self._fields(), "WORKER_ID $m8", f"mul $m8, $m8, {self.share}", "sub $m2, $m2, $m8",
-            f"min $m2, $m2, {self.share}", "cmpslt $m9, $m2, 1", "brnz $m9, 9f", f"shl $m8, $m8, {self.shift}",
+            *self._fields(), "WORKER_ID $m8", *(dealt if self.strided else block),
+            "cmpslt $m9, $m2, 1", "brnz $m9, 9f", f"shl $m8, $m8, {self.shift}",
             "add $m1, $m1, $m8", "add $m3, $m3, $m8", *row, "9:", "exitz $mzero",
         ]  # fmt: skip
 
@@ -241,7 +253,7 @@ class Kernel:
 
     def mutant(self):
         """The code with one small change, which may or may not matter, or assemble."""
-        random, lines = self.random, list(self.lines)
+        random, lines = self.random, [*self.lines, ".text"]
         at = random.choice([n for n, line in enumerate(lines) if not re.match(r"\w+:|\.|FIELDS|REPEAT|exit", line)])
         line, after = lines[at], lines[at + 1]
         mnemonic = re.search(r"\w+", line)[0]

@@ -14,15 +14,13 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_kernels import Kernel
-from twins import explain, saved, verdict
+from twins import assembled, explain, verdict
 
 from verif.engine.state import all_writes
 from verif.engine.writes import content_after
 from verif.errors import InputError, Undecided
 from verif.prove import concrete
 from verif.prove.attempt import Attempt
-from verif.prove.subject import Subject
-from verif.result import Options
 from verif.solve import Solver
 from verif.terms import expand, forget, transform
 
@@ -77,16 +75,11 @@ def runs(kernel, subject):
         yield given_input, given_input.execute(given_input.case(registers, background=random.choice([0, 0xA5, 0xFF])))
 
 
-def assembled(kernel, code):
-    with saved(kernel.spec, code) as root:
-        return Subject(kernel.spec, Options(root=root)).assemble()
-
-
 def brute_force(kernel, code):
     """The verdict that the runs suggest, or None if the code has no meaning or takes too long."""
     count = 0
     try:
-        for _, outcome in runs(kernel, assembled(kernel, code)):
+        for _, outcome in runs(kernel, assembled(kernel.spec, code)):
             count += 1
             if outcome.fault or not outcome.run.finished:
                 return "refuted" if outcome.fault and outcome.fault.kind != "non-termination" else None
@@ -117,7 +110,7 @@ class _Open(Exception):
 def compare_memory(kernel, code):
     """For code that is safe, however wrong: what the engine says each cell ends as. Returns how many it knew."""
     forget()
-    subject = assembled(kernel, code)
+    subject = assembled(kernel.spec, code)
     attempt = Attempt(subject, subject.bounds, Solver())
     writes, buffer, known = all_writes(attempt.execute()), attempt.scenario.storages["out"].buffer, 0
     for given_input, outcome in runs(kernel, subject):

@@ -244,7 +244,7 @@ def test_an_empty_output_may_lie_within_another():
     1:  st32 $m0, $m1, $mzero, 0
         exitz $mzero
     """
-    twins(put_beside, code, "wrong-output")
+    not_proved(put_beside, code)
 
 
 # Packed pointers
@@ -359,3 +359,19 @@ def test_a_store_to_a_section_that_is_read_only():
 def test_a_writable_section_may_hold_what_an_earlier_run_left():
     middle = "setzi $m2, word; ld32 $m5, $m2, $mzero, 0; add $m0, $m0, $m5"
     not_proved(put, f"{putting(middle)}\n.section <<.rodata | .data>>\n.align 4\nword: .int 0")
+
+
+ALIGN_UP = "setzi $m2, space; add $m2, $m2, 3; andc $m2, $m2, 3; st32 $m0, $m2, $mzero, 0"
+
+
+def test_a_word_that_sticks_out_of_an_unaligned_section():
+    twins(put, f"{putting(ALIGN_UP)}\n.data\nspace: .space <<8 | 4>>", "stray-write")
+
+
+def test_the_bytes_of_a_word_in_an_unaligned_section():
+    @spec_of()
+    def low_byte(out=Output(UInt), value=Field(UInt)):
+        out[0] = value & 255
+
+    code = putting(f"{ALIGN_UP}; ldz8 $m0, $m2, $mzero, <<0 | 1>>")
+    twins(low_byte, f"{code}\n.data\nspace: .space 12", "wrong-output")

@@ -1,8 +1,9 @@
 """Several workers, and the supervisor beside them."""
 
 import pytest
-from twins import line, not_proved, proved, refuted, right, spec_of, twins, wrong
+from twins import assembled, line, not_proved, proved, refuted, right, spec_of, twins, wrong
 
+from verif.prove import concrete
 from verif.spec import Field, InOut, Input, Nested, OnePtr, Output, Span, UChar, UInt, UShort, unspecified, where
 
 LAUNCH = """
@@ -535,3 +536,25 @@ def test_a_worker_uses_the_half_of_a_word_that_another_writes_back():
     2:  exitz $mzero
     """
     twins(spec, code, "race", at="ldz16")
+
+
+def test_an_input_that_shares_a_word_with_an_output_may_be_read_meanwhile():
+    @spec_of("multi")
+    def spec(flag=Output(UChar), source=Input(UChar), out=Output(UInt)):
+        flag[0] = 255
+        out[0] = source
+
+    code = f"""{SET_BYTE}
+        FIELDS $m0, $m1, $m3
+        WORKER_ID $m2
+        brnz $m2, 1f
+        SET_BYTE $m0
+    1:  cmpeq $m2, $m2, 1
+        brz $m2, 2f
+        ldz8 $m1, $m1, $mzero, 0
+        st32 $m1, $m3, $mzero, 0
+    2:  exitz $mzero
+    """
+    proved(spec, code)
+    given = concrete.Input(assembled(spec, code), {}, {"flag address": {(): 0x50000}, "source address": {(): 0x50001}})
+    assert given.execute(given.case()).fault is None

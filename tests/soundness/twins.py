@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verif.prove.prover import prove
+from verif.prove.subject import Subject
 from verif.result import Options
 from verif.spec import registry
 
@@ -46,7 +47,7 @@ def _source(spec, code):
 
 
 @contextmanager
-def saved(spec, code):
+def _saved(spec, code):
     """A root that has the code where the spec looks for it."""
     with TemporaryDirectory() as root:
         Path(root, spec.source).write_text(_source(spec, code))
@@ -54,8 +55,13 @@ def saved(spec, code):
 
 
 def verdict(spec, code, summaries=True, **bounds):
-    with saved(spec, code) as root:
+    with _saved(spec, code) as root:
         return prove(spec, Options(root=root, bounds=bounds, summaries=summaries))
+
+
+def assembled(spec, code):
+    with _saved(spec, code) as root:
+        return Subject(spec, Options(root=root)).assemble()
 
 
 def right(code):
