@@ -13,6 +13,8 @@
 #define STATE_SIZE 1
 #define STATE_FROM 2
 
+#define LOG2_GRAIN 1  // halves are shared out in pairs, so that no word has two owners
+
 #define to     m0
 #define from   m1
 #define id     m2
@@ -46,13 +48,13 @@ __runCodelet_examples__MultiCopy___half:
 
   // Each worker takes a run of whole words after the head: a sixth of the halves, rounded down.
   sub        $share, $size, 1
-  DIVIDE_BY_SIX $share, $test, $share
-  andc       $share, $share, 1                   // no word has two owners
+  DIVIDE_BY_SIX $share, $test, $share, LOG2_GRAIN
+  shl        $share, $share, LOG2_GRAIN
   mul        $begin, $share, $id
   add        $begin, $begin, $head
   add        $end, $begin, $share
 
-  // The first also takes the head, and the last takes the halves that are left over, 11 at most.
+  // The first also takes the head, and the last takes the halves that are left over, 12 at most.
   cmpeq      $test, $id, 0
   movnz      $begin, $test, $mzero
   cmpeq      $test, $id, CTXT_WORKERS - 1

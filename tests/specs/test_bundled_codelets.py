@@ -21,7 +21,6 @@ SIZES = {
     "ulonglong": 8,
 }
 SMALL = {  # enough for their twins, and quicker
-    "multi_copy_half": {"size": (0, 24)},
     "sparse_multi_slice_half": {"buckets": 1, "rows": 1},
     "sparse_multi_slice_float": {"buckets": 1, "rows": 1},
 }

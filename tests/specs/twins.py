@@ -30,8 +30,8 @@ TWINS = {
     ),
     "unaligned-blocks": Twin("fill_float", Edit("and $test, $cursor, 4", "zero $test"), "misaligned", {"size": 2}),
     "half-a-value": Twin("fill_longlong", Edit("ld64 $value64", "ld32 $value32"), "wrong-output", {"size": 1}),
-    "skipped-row": Twin(
-        "fill2d_int", Edit("$left, $mzero, $next_row+=, 1", "$left, $mzero, $next_row+=, 3"), "unmapped", {"rows": 2}
+    "lost-row": Twin(
+        "fill2d_int", Edit(r"bri .Lmore_rows\@", r"brnzdec $rows, .Lmore_rows\@"), "wrong-output", {"rows": 1}
     ),
     "odd-row": Twin(
         "scaled_add_2d_int", Edit("sub $length, $length, $part", "mov $length, $part"), "wrong-output", {"size": 1}
@@ -40,7 +40,7 @@ TWINS = {
     "rounded-down": Twin("divide_by_worker_0", Edit("0xAAAAB", "0xAAAAA"), "wrong-output", {"n": 1}),
     "unclamped-range": Twin("get_worker_range", Edit(r"min \end, \end, \n", "nop"), "wrong-output", {"n": 1}),
     "wrong-grain": Twin("split_between_workers_24", Edit(r"\quotient, 2", r"\quotient, 1"), "wrong-output", {"n": 12}),
-    "shared-word": Twin("multi_copy_half", Edit("andc $share, $share, 1", "nop"), "race", {"size": 7}),
+    "shared-word": Twin("multi_copy_half", Edit("LOG2_GRAIN 1", "LOG2_GRAIN 0"), "race", {"size": 7}),
     "early-return": Twin("sparse_multi_slice_float", Edit("sync TEXCH_SYNCZONE_LOCAL", "nop", 1), "live-workers", {}),
     "wrong-half": Twin(
         "sparse_multi_slice_half", Edit("brnz $reciprocal", "brz $reciprocal"), "wrong-output", {"offsets": 1}
