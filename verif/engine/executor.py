@@ -225,7 +225,14 @@ class Executor:
                 self.session.report(Suspicion(states[0].facts.conditions, "", location, hint=True))
             before, again = states, []
             for state in before:
-                going, leaving = one_pass(state, number)
+                splits, self.context.splits_low_bits = (
+                    self.context.splits_low_bits,
+                    self.context.splits_low_bits and number < 2,
+                )
+                try:
+                    going, leaving = one_pass(state, number)
+                finally:
+                    self.context.splits_low_bits = splits
                 again += going
                 _join(exits, leaving)
             states = self._merged(again)

@@ -52,7 +52,8 @@ class Graph:
         code = self._program.code
         bundle = code[node.address]
         after = node.address + 4 * len(bundle)
-        flow, operands = INSTRUCTIONS[bundle[0].mnemonic].flow, bundle[0].operands
+        definition, operands = INSTRUCTIONS.get(bundle[0].mnemonic), bundle[0].operands
+        flow = definition.flow if definition else "next"
         first, last = (operands[0], operands[-1]) if operands else (None, None)
         if flow == "exit":
             return []

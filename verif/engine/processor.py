@@ -41,6 +41,7 @@ class Processor:
     def __init__(self, session: Session, is_supervisor: bool = False) -> None:
         self.session, self.target, self.is_supervisor = session, session.target, is_supervisor
         self.immediates: Mapping[str, Value] = {}
+        self.splits_low_bits = True  # pointless where paths are merged again at once
         self.written: dict[Key, Value | Later] = {}
         self._transfer = NEXT
         self._script: list[tuple[bool, Facts]] = []  # the answers of this run
@@ -66,8 +67,8 @@ class Processor:
                     raise Undecided("this context cannot run this instruction")
                 for instruction in bundle:
                     self.location = instruction.location
-                    definition = INSTRUCTIONS[instruction.mnemonic]
-                    if definition.execute is None:
+                    definition = INSTRUCTIONS.get(instruction.mnemonic)
+                    if definition is None or definition.execute is None:
                         raise Undecided(f"`{instruction.mnemonic}` is not modelled")
                     if definition.fact:
                         self.session.facts.add(definition.fact)
@@ -117,7 +118,7 @@ class Processor:
 
     def decide(self, condition: Value, split: bool = True) -> bool:
         condition = self.facts.simplify(condition)
-        for _ in range(2 * split):
+        for _ in range(2 * (split and self.splits_low_bits)):
             if not isinstance(condition, int) and (below := _bits_below(condition)) is not None:
                 self.enumerate(below)  # so that what is known of a size or an address is always its lowest bits
                 condition = self.facts.simplify(condition)

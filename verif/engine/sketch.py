@@ -185,8 +185,9 @@ class Sketch(Processor):
             except _Unknowable:
                 continue
         for slot in range(0, _M_REGISTERS, 2):
-            if found.get(slot, 0) is None and self._moves(slot):
-                found.update(self._packed(entry, slot))
+            if any(found.get(half, 0) is None and self._moves(half) for half in (slot, slot + 1)):
+                packed = self._packed(entry, slot)
+                found.update({half: guess for half, guess in packed.items() if found.get(half) is None})
         return found
 
     def _moves(self, key: Key) -> bool:

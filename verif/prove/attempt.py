@@ -49,6 +49,7 @@ class Attempt:
         self.counterexample: Counterexample | None = None
         self.doubt: Undecided | None = None
         self.detour: Callable[[], Counterexample | None] | None = None  # tried once, if this attempt turns out costly
+        self.stops_at_doubt = False  # where smaller bounds will be tried next, which find a wrong output sooner
         self._failures = self._questions = 0
 
     @property
@@ -80,7 +81,9 @@ class Attempt:
 
     def run(self) -> Attempt:
         try:
-            self.check(self.execute())
+            ends = self.execute()
+            if self.doubt is None or not self.stops_at_doubt:
+                self.check(ends)
         except _Finished:
             pass
         except Undecided as doubt:

@@ -35,7 +35,7 @@ class Quotients:
         shift, low_bits = lemma
         if not context.holds(eq(modulo(x, d), 0)):
             return value
-        return divide(x, d) * (1 << shift) + low_bits(x)
+        return divide(x, d) * (1 << shift) + low_bits(x, *context.session.counters)
 
     def _lemma(self, product: Value, d: Value, x: Value) -> tuple[int, Function] | None:
         """(shift, the bits below it) such that `product >> shift` is `x // d` whenever d divides x."""

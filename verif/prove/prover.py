@@ -60,8 +60,9 @@ class Prover:
         result.sha256 = result.files.get(subject.file)
 
     def prove(self) -> None:
-        self.conclude(self.decide(self.prepare(self.subject.bounds)))
-        if self.result.counterexample is not None:
+        attempt = self.decide(self.prepare(self.subject.bounds))
+        self.conclude(attempt)
+        if self.result.counterexample is not None and attempt.doubt is None:  # else proofs below it are as hard
             self.result.counterexample = self.shrink(self.result.counterexample, self.subject.bounds)
 
     def prepare(self, bounds: Bounds) -> Attempt:
@@ -79,6 +80,7 @@ class Prover:
         bounds = whole.scenario.bounds
         found = (self.attempt(probe).counterexample for probe in _probes(bounds))
         whole.detour = lambda: next(filter(None, found), None)  # most bugs show within small bounds, and far sooner
+        whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
             whole.counterexample = _spot_checks(whole).few_rows()
         if whole.doubt is None or whole.counterexample is not None:
