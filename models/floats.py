@@ -35,6 +35,7 @@ def _function(name: str, high: int, concrete: Callable[..., int], commutative: b
 
 
 def _rounded(name: str, result: Format, sources: tuple[Format, ...], exact: Callable[..., float]) -> Function:
+    @functools.lru_cache(maxsize=4096)  # a long input to a replay repeats its values
     def concrete(*operands: int) -> int:
         return result.encode(exact(*map(Format.decode, sources, operands)))
 

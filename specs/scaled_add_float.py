@@ -1,5 +1,6 @@
 """popops::ScaledAdd and its relatives on floats: a = ka * a + kb * b, with a sign, and with ka often 1."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from verif.models import floats
@@ -48,23 +49,24 @@ def fits_half(k: Scalar, tolerance: Scalar) -> Any:
     return ~(abs(k.astype(Half).astype(Float) - k) + 0 > abs(tolerance * k) + 0)
 
 
-def combined(kind: Kind, ka: Scalar | None, a: Array, kb: Scalar, b: Array, tolerance: Scalar) -> Any:
-    """Each step may be rounded or fused. The precision is single if any operand's is."""
-    if kind is X_MINUS:
-        assert ka is not None
-        sums = [apply(floats.mix, Float, k, a, kb, b) for k in with_sign(ka, -1)]
-        fused = [apply(floats.accumulate, Float, each, a.astype(Float)).astype(Half) for each in sums]
-        return any_of(*fused, a - ka * a + kb * b)
-    if a.type == b.type == kb.type == Half:
-        return any_of(*[form for k in with_sign(kb, kind.sign) for form in in_half(ka, a, k, b)])
-    scales = with_sign(kb.astype(Float), kind.sign)
-    forms = [form for k in scales for form in in_float(ka, a, k, b)]
-    if tolerance.type is not None:  # single-precision scales may be rounded, if they fit
-        for k in scales:
-            fits = (fits_half(k, tolerance) | fits_half(kb, tolerance)) & (ka is None or fits_half(ka, tolerance))
-            rounded = in_half(None if ka is None else ka.astype(Half), a, k.astype(Half), b)
-            forms += [where(fits, form, forms[0]) for form in rounded]
-    return any_of(*forms)
+def combiner(kind: Kind, ka: Scalar | None, kb: Scalar, tolerance: Scalar) -> Callable[[Array, Array], Any]:
+    """What a becomes. Each step may be rounded or fused. The precision is single if any operand's is."""
+    scales, rounded = with_sign(kb.astype(Float), kind.sign), []
+    for k in scales if tolerance.type is not None else ():  # single-precision scales may be rounded, if they fit
+        fits = (fits_half(k, tolerance) | fits_half(kb, tolerance)) & (ka is None or fits_half(ka, tolerance))
+        rounded.append((fits, None if ka is None else ka.astype(Half), k.astype(Half)))
+
+    def combined(a: Array, b: Array) -> Any:
+        if ka is not None and kind is X_MINUS:
+            sums = [apply(floats.mix, Float, k, a, kb, b) for k in with_sign(ka, -1)]
+            fused = [apply(floats.accumulate, Float, each, a.astype(Float)).astype(Half) for each in sums]
+            return any_of(*fused, a - ka * a + kb * b)
+        if a.type == b.type == kb.type == Half:
+            return any_of(*[form for k in with_sign(kb, kind.sign) for form in in_half(ka, a, k, b)])
+        forms = [form for k in scales for form in in_float(ka, a, k, b)]
+        return any_of(*forms, *[where(fits, f, forms[0]) for fits, p, q in rounded for f in in_half(p, a, q, b)])
+
+    return combined
 
 
 def declaration(kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound) -> Any:
@@ -98,10 +100,11 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         kb: Scalar = Input(K),
         tolerance: Scalar = Field(Float) if (A, B, K) == (Half, Half, Float) else Ghost(0),
     ) -> None:
+        combined = combiner(kind, ka if kind.scales == 2 else None, kb, tolerance)
         for row, row_b in zip(a, b, strict=False):
             if apart:
                 require(in_different_elements(row, row_b))
-            row[:] = combined(kind, ka if kind.scales == 2 else None, row, kb, row_b, tolerance)
+            row[:] = combined(row, row_b)
 
 
 @template(
@@ -127,4 +130,4 @@ def one_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         if apart:
             require(in_different_elements(a, b))
         ka, kb = (first, second) if kind.scales == 2 else (None, first)
-        a[:] = combined(kind, ka, a, kb, b, tolerance)
+        a[:] = combiner(kind, ka, kb, tolerance)(a, b)
