@@ -78,4 +78,29 @@ CAUSES = {
         "tests the addend that it stores. So a copy of an invalid beam keeps the candidate's probabilities, which the "
         "C++ sets to log-zero. They are near log-zero anyway, so the effect is mild."
     ),
+    "unary_1d_*_half": (
+        "The count is divided between the workers by a product that wraps above 98,303 "
+        "(unaryOps1DNonLinearity.S:96), so nearly all of the output stays unwritten. The host allows twice that size."
+    ),
+    "variance_1d_in_place_half_to_half": (
+        "The assembly divides pairs between the workers (VarianceConversion1D.S:222), which is right up to 196,597 "
+        "halves. The host's limit is for groups of four, and so twice that."
+    ),
+    "swish_1d_in_place_half": (
+        "The assembly takes its data to be 4-byte aligned, but the class declares no alignment, and the host connects "
+        "any contiguous region."
+    ),
+    "scaled_float_1d_*_half_float_*": (
+        "A load that only moves a pointer (ScaledAddSupervisor_fp.S:916) reads more than 24 bytes past the end of B. "
+        "It faults only if B lies at the top of tile memory."
+    ),
+    "scaled_float_1d_*_half_half*": (
+        "A load that only moves the pointers back (ScaledAddSupervisor_fp.S:510) reads up to 80 bytes past both "
+        "vectors. That is a bank conflict for vectors that meet the memory constraint but adjoin, and is unmapped for "
+        "one at the top of tile memory."
+    ),
+    "gradient_1d_*": (
+        "A worker with no work still pre-loads its 8 bytes, more than 24 bytes past the end. It faults only if a "
+        "vector lies at the top of tile memory."
+    ),
 }
