@@ -158,10 +158,11 @@ class Attempt:
 def _section(data: Data) -> Buffer:
     """A data section. One that can be written may hold anything, since the code may have run before."""
     unit = 4 if data.writable or (len(data.content) | data.address) % 4 == 0 else 1
-    whole = len(data.content) // unit
+    start = data.address + -data.address % unit
+    whole = max(data.address + len(data.content) - start, 0) // unit
     cells = struct.unpack_from(f"<{whole}{'I' if unit == 4 else 'B'}", data.content)
     buffer = Buffer(data.name, "stack" if data.writable else "input", "uint", unit, unit)
     anything = Function(data.name, 0, (1 << 32) - 1)
-    buffer.base, buffer.length = lambda _: data.address, lambda _: whole
+    buffer.base, buffer.length = lambda _: start, lambda _: whole
     buffer.content = lambda _, index: anything(index) if data.writable else select(cells, index)
     return buffer

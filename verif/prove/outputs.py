@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes
-from verif.engine.writes import Path, Repeat, Write, any_covers, content_after, unknown_cells
+from verif.engine.writes import Path, Write, content_after
+from verif.prove.coverage import check_unwritten
 from verif.spec.storage import Storage
-from verif.terms import Facts, Term, Value, and_, expand, ge, implies, le, not_, or_, span, var, within
-from verif.terms.core import AND
+from verif.terms import Facts, Value, and_, expand, ge, implies, not_, span, var, within
 
 _FEW_ASSIGNMENTS = 8  # a spec with more is driven by its data, and later stores may put earlier ones right
 _FEW_ROWS = 16  # of a matrix, which are then checked one by one
@@ -23,7 +23,7 @@ def check_output(session: Session, facts: Facts, storage: Storage, ends: Sequenc
     message = f"{buffer.name} may differ from the spec"
     if len(storage.assigned) <= _FEW_ASSIGNMENTS and all(_is_right(session, storage, write) for write in writes):
         for end in ends:
-            _check_unwritten(session, Path(end.facts, end.writes), storage, row)
+            check_unwritten(session, Path(end.facts, end.writes), storage, row)
         return
     for band, cell, inside in _cells(storage, row):
         here = facts.given(and_(within(row, 0, storage.rows), inside))
@@ -63,55 +63,3 @@ def _is_right(session: Session, storage: Storage, write: Write) -> bool:
         return True
     session.report(Suspicion((*facts.conditions, not_(and_(*lanes))), "", write.location, hint=True))
     return False
-
-
-def _conjuncts(condition: Value) -> set[Value]:
-    return set(condition.args) if isinstance(condition, Term) and condition.op == AND else {condition} - {1}
-
-
-def _check_unwritten(session: Session, path: Path, storage: Storage, row: Value) -> None:
-    """On a path, each cell of a row is written or may stay as it is. A loop over all rows is taken path by path."""
-    buffer, facts = storage.buffer, path.facts
-    writes = [write for write in path.writes if write.buffer is buffer]
-    known = _conjuncts(facts.guard)
-    for loop in {write.loops[0]: None for write in writes if write.loops and write.loops[0].by_row}:
-        passes, first = loop.passes, _lowest(loop, 1)
-        every_row = and_(le(first, 0), ge(first + passes.total, storage.rows))
-        if abs(loop.stride) == 1 and _conjuncts(passes.entry.guard) <= known and session.holds(facts, every_row):
-            if all(write.loops and write.loops[0] == loop for write in writes):
-                for inner in passes.paths:
-                    _check_unwritten(session, inner, storage, loop.start + loop.stride * passes.counter)
-                return
-    if _join_up(facts, [write for write in writes if write.row == row], buffer.length(row)):
-        return
-    for cell in unknown_cells([write.index for write in writes], 0, span(buffer.length(row))[1]):
-        fine = or_(any_covers(writes, buffer, row, cell), storage.accepts(row, cell, buffer.content(row, cell)))
-        here = facts.given(and_(within(row, 0, storage.rows), within(cell, 0, buffer.length(row))))
-        session.require(here, expand(fine), f"{buffer.name} may differ from the spec", None)
-
-
-def _lowest(loop: Repeat, width: int) -> Value:
-    return loop.start if loop.stride > 0 else loop.start - width * (loop.passes.total - 1)
-
-
-def _join_up(facts: Facts, writes: Sequence[Write], length: Value) -> bool:
-    """Whether the writes that surely happen on a path plainly join up to cover a whole row."""
-    known = _conjuncts(facts.guard)
-    pieces = []
-    for write in writes:
-        start, width, needs = write.index, len(write.values), _conjuncts(write.facts.guard) - known
-        stop = start + width
-        if write.loops:
-            loop = write.loops[0]
-            needs -= _conjuncts(within(loop.passes.counter, 0, loop.passes.total))
-            if loop.by_row or abs(loop.stride) != width:
-                continue
-            start = _lowest(loop, width)
-            stop = start + width * loop.passes.total
-        if not needs:
-            pieces.append((start, stop))
-    covered: Value = 0
-    while piece := next((piece for piece in pieces if facts.simplify(le(piece[0], covered)) == 1), None):
-        pieces.remove(piece)
-        covered = piece[1]
-    return facts.simplify(ge(covered, length)) == 1

@@ -51,6 +51,10 @@ class Memory:
     def _mark(self, address: int, length: int, right: int) -> None:
         self._rights[address : address + length] = bytes([right]) * length
 
+    def is_output(self, address: int) -> bool:
+        """Whether some context may change this byte."""
+        return self._rights[address] not in (0, _FRINGE)
+
     def load(self, address: int, size: int) -> int:
         if address % size or not self._start <= address < self._end:
             self._check_address("load", address, size)

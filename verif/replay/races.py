@@ -87,7 +87,8 @@ class RaceLog:
             return (bits << 8 * (word - first) >> 8 * (load.address - first)) % (1 << 8 * load.size)
 
         changed = old ^ self._word(word)
-        self.racy.append(RacyLoad(load, writer, max(word, load.address), as_loaded(0xFFFFFFFF), as_loaded(changed)))
+        shared = 0xFFFFFFFF if self._memory.is_output(load.address) else changed  # an input may end in an output's word
+        self.racy.append(RacyLoad(load, writer, max(word, load.address), as_loaded(shared), as_loaded(changed)))
 
 
 def _words(address: int, size: int) -> range:

@@ -17,12 +17,14 @@ INTEGERS, BIT_VECTORS = "integers", "bit-vectors"
 _FIRST_EFFORT, _GROWTH, _FAVOUR = 200_000, 4, 8
 
 
-def answers(solvers: dict[str, Callable[[], backends.Attempt]], rounds: int) -> Iterator[tuple[str, backends.Answer]]:
+def answers(
+    solvers: dict[str, Callable[[], backends.Attempt]], rounds: int, favour: int = _FAVOUR
+) -> Iterator[tuple[str, backends.Answer]]:
     """Each theory's answer, as it comes. The theories take turns, and the first gets the most effort."""
     attempts = {theory: cache(start) for theory, start in solvers.items()}
     for round_ in range(rounds):
         for position, (theory, attempt) in enumerate(list(attempts.items())):
-            answer = attempt()(_FIRST_EFFORT * _GROWTH**round_ * (1 if position else _FAVOUR))
+            answer = attempt()(_FIRST_EFFORT * _GROWTH**round_ * (1 if position else favour))
             if answer.satisfiable is not None:
                 del attempts[theory]
                 yield theory, answer
@@ -41,7 +43,7 @@ def decide(query: Query, rounds: int, z3_only: bool, linear_failed: bool = False
     integers_failed = linear_failed and not query.has_products
     if query.has_bit_operations or query.has_wrapped_products or integers_failed or (fast and query.is_mostly_choices):
         solvers = dict(reversed(solvers.items()))
-    for theory, (satisfiable, values) in answers(solvers, rounds):
+    for theory, (satisfiable, values) in answers(solvers, rounds, 1 if integers_failed else _FAVOUR):
         if not satisfiable:
             return None
         model = query.model(values if theory == INTEGERS else list(map(decode, query.applications, values)))

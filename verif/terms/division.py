@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import gcd, prod
 
 from verif.terms import arithmetic, bitwise, logic
@@ -75,19 +76,23 @@ def _lane_boundary(parts: arithmetic.Parts, constant: int, d: int) -> tuple[int,
     return None
 
 
-def _reciprocal(x: Term, d: int) -> Value | None:
-    """Recognise a multiply and shift that divides exactly, over the whole range of `x`, by a small number."""
-    multiplier = gcd(x.constant, *x.factors)
+def reciprocal(x: Term, d: int, range_of: Callable[[Value], tuple[int, int]] = span) -> Value | None:
+    """Recognise a multiply and shift that divides exactly, over the whole range of the sum `x`, by a small number."""
+    multiplier = gcd(*x.factors)
     divisor = (d + multiplier // 2) // multiplier
     error = multiplier * divisor - d
     if multiplier < 3 or divisor < 2 or error == 0:
         return None
-    y = arithmetic.total({a: f // multiplier for a, f in zip(x.args, x.factors, strict=True)}, x.constant // multiplier)
-    low, high = span(y)
+    whole = next((k for k in (0, 1, -1, 2, -2) if (x.constant - k * d) % multiplier == 0), None)  # taken out earlier
+    if whole is None:
+        return None
+    parts = {part: factor // multiplier for part, factor in zip(x.args, x.factors, strict=True)}
+    y = arithmetic.total(parts, (x.constant - whole * d) // multiplier)
+    low, high = range_of(y)
     if error > 0 and low >= 0 and error * high < d:
-        return divide(y, divisor)
+        return divide(y, divisor) + whole
     if error < 0 and low >= 1 and -error * high <= d:
-        return divide(y - 1, divisor)
+        return divide(y - 1, divisor) + whole
     return None
 
 
@@ -100,7 +105,7 @@ def _divide(x: Term, d: int) -> Value:
         return bitwise.combine(x.op, divide(x.args[0], d), divide(x.args[1], d))
     parts, constant = arithmetic.linear(x)
     if x.op == SUM:
-        if (exact := _reciprocal(x, d)) is not None:
+        if (exact := reciprocal(x, d)) is not None:
             return exact
         whole, rest = _split(parts, constant, d)
         if whole != 0:

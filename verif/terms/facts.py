@@ -11,6 +11,7 @@ from math import gcd
 from verif.errors import Undecided
 from verif.terms.arithmetic import Parts, accumulate, linear, total, weighted
 from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, memo
+from verif.terms.division import reciprocal
 from verif.terms.logic import and_, not_, or_, truth
 from verif.terms.rewriting import rebuild
 
@@ -347,6 +348,9 @@ class Facts:
                 return self.simplify(y)
         if op == MOD and isinstance(args[1], int):
             return self._remainder(term, *args)
+        if op == DIV and isinstance(args[1], int) and args[0].op == SUM:
+            if (exact := reciprocal(args[0], args[1], self.span)) is not None:
+                return self.simplify(exact)
         if op == DIV and self._residues and _tracked(d := args[1]) and args[0].op == SUM and args[0].constant:
             bare = args[0] - args[0].constant
             known, residue = self._low_bits(bare)
