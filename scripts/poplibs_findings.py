@@ -62,9 +62,9 @@ FINDINGS = (
     ),
 )
 
-# Why a spec is refuted at its default bounds, by a glob for its name. The first that matches counts.
+# Why a spec is refuted at its default bounds, by a regular expression for its whole name.
 CAUSES = {
-    "dynamic_*slice_2d_*": (
+    "dynamic_(update_)?slice_2d_.*": (
         "The offset is added to the region's first row before the range test (dynamicSlice.S:250), so one near 2^32, "
         "such as -1, wraps and is not remapped to 0. A slice then returns another region's data, and an update "
         "overwrites it. The C++ codelet and the 1D assembly are right."
@@ -78,7 +78,7 @@ CAUSES = {
         "tests the addend that it stores. So a copy of an invalid beam keeps the candidate's probabilities, which the "
         "C++ sets to log-zero. They are near log-zero anyway, so the effect is mild."
     ),
-    "unary_1d_*_half": (
+    "unary_1d_(relu|sigmoid|tanh)_half": (
         "The count is divided between the workers by a product that wraps above 98,303 "
         "(unaryOps1DNonLinearity.S:96), so nearly all of the output stays unwritten. The host allows twice that size."
     ),
@@ -90,16 +90,16 @@ CAUSES = {
         "The assembly takes its data to be 4-byte aligned, but the class declares no alignment, and the host connects "
         "any contiguous region."
     ),
-    "scaled_float_1d_*_half_float_*": (
+    "scaled_float_1d_(add|subtract)_half_float_.*": (
         "A load that only moves a pointer (ScaledAddSupervisor_fp.S:916) reads more than 24 bytes past the end of B. "
         "It faults only if B lies at the top of tile memory."
     ),
-    "scaled_float_1d_*_half_half*": (
+    "scaled_float_1d_((add|subtract)_half|ax_(plus|minus)_by)_half_.*": (
         "A load that only moves the pointers back (ScaledAddSupervisor_fp.S:510) reads up to 80 bytes past both "
         "vectors. That is a bank conflict for vectors that meet the memory constraint but adjoin, and is unmapped for "
         "one at the top of tile memory."
     ),
-    "gradient_1d_*": (
+    "gradient_1d_(relu|sigmoid|tanh)_.*": (
         "A worker with no work still pre-loads its 8 bytes, more than 24 bytes past the end. It faults only if a "
         "vector lies at the top of tile memory."
     ),

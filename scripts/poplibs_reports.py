@@ -3,9 +3,9 @@
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import verif
@@ -66,7 +66,7 @@ def write_bugs(root: str, results: list[Entry]) -> None:
     reports = {}
     groups: dict[tuple[str, str], list[Result]] = {}  # by cause, or by place where that is not known yet
     for result in refuted:
-        cause = next((text for glob, text in CAUSES.items() if fnmatchcase(result.name, glob)), "")
+        cause = next((text for names, text in CAUSES.items() if re.fullmatch(names, result.name)), "")
         reports[result.name] = _report(result, cause, others=[])
         groups.setdefault((cause, "" if cause else _summary(result, cause)[0]), []).append(result)
     rows = [
