@@ -12,6 +12,15 @@ PATTERNS = (
 SPECS = [spec for pattern in PATTERNS for spec in built_in(pattern)]
 BYTE_FILLS = ["fill_bool", "fill_char", "fill_uchar", "fill_schar"]
 SCALED = [spec.name for spec in SPECS if spec.name.startswith("scaled_")]
+# Other names for code whose limit is searched for already.
+ALIASES = {
+    *BYTE_FILLS[1:],
+    "fill_float",
+    "fill_uint",
+    "fill_ulonglong",
+    "scaled_add_2d_uint",
+    "scaled_subtract_2d_uint",
+}
 LIMITS = {
     "n": {
         "divide_by_worker_0": 98298,
@@ -42,7 +51,9 @@ def test_it_holds_at_its_default_bounds(name, poplibs):
 @pytest.mark.parametrize(("bound", "name"), [(bound, name) for bound in LIMITS for name in LIMITS[bound]])
 def test_the_default_bound_is_the_exact_limit(bound, name, poplibs):
     (spec,) = built_in(name)
-    assert largest(name, bound, poplibs) == LIMITS[bound][name] == spec.bounds[bound][1]
+    assert spec.bounds[bound][1] == LIMITS[bound][name]
+    if name not in ALIASES:
+        assert largest(name, bound, poplibs) == LIMITS[bound][name]
 
 
 @pytest.mark.parametrize(
