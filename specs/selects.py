@@ -33,8 +33,8 @@ BROADCAST = Source(f"{FOLDER}BroadcastSelect.S", poplibs=True)
 
 def limits(T: Type) -> dict[str, Bound]:
     return {
-        "rows": Bound(0, 16383, "far more than the host gives one vertex"),
-        "size": Bound(0, MEMORY // WORKERS // T.size, "the host gives a vertex a sixth of the tile's output"),
+        "rows": Bound(0, 8191, "far more than the host gives one vertex"),
+        "size": Bound(1, MEMORY // WORKERS // T.size, "the host gives a vertex a sixth of a tile's output at most"),
     }
 
 

@@ -3,6 +3,7 @@
 from verif.spec import (
     Bound,
     Field,
+    Float,
     Half,
     Input,
     Output,
@@ -23,7 +24,7 @@ NAMES = ("sparse_gather_*",)
 SOURCE = Source("lib/popsparse/codelets/asm/SparseGatherElementWise.S", poplibs=True)
 
 
-@template(Half)
+@template(Half, Float)
 def gathers(T: Type) -> None:
     width = 8 // T.size
     bounds = {
