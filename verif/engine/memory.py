@@ -37,6 +37,7 @@ from verif.terms import (
 from verif.terms.core import ITE
 
 SUPERVISOR = 6
+_FEW_WRITES = 16
 
 
 class Outside:
@@ -156,8 +157,16 @@ class Context(Processor):
     def _view(self, buffer: Buffer, row: Value, look: int = 0) -> Callable[[Value], Value]:
         if (buffer, row) not in self._fringes:
             self._fringes = {**self._fringes, (buffer, row): self.fresh("age", 32)}
-        writes = tuple(write for write in self.state.writes if write.buffer is buffer)
-        return self.memory.view(buffer, row, writes, self._fringes[buffer, row], look)
+        writes, age = [write for write in self.state.writes if write.buffer is buffer], self._fringes[buffer, row]
+
+        def cell(index: Value) -> Value:  # without the stores that plainly miss it, whose values may depend on it
+            sift = self.session.counters and len(writes) <= _FEW_WRITES
+            near = tuple(
+                [write for write in writes if write.loops or write.covers(row, index) != 0] if sift else writes
+            )
+            return self.memory.view(buffer, row, near, age, look)(index)
+
+        return cell
 
     def _look(self, buffer: Buffer, row: Value, index: Value) -> Value:
         """A worker that loads a cell again gets another unknown, since a second worker may have stored in between."""

@@ -8,7 +8,7 @@ from itertools import chain, combinations, permutations
 
 from verif.buffer import FAR, Buffer
 from verif.engine.session import Scope, Session, Viewed
-from verif.engine.writes import Access, Write, any_covers, may_adjoin, unknown_cells
+from verif.engine.writes import Access, may_adjoin, unknown_cells
 from verif.errors import Location
 from verif.terms import Facts, Value, and_, eq, expand, ite, le, not_, or_, substitute, var, within
 from verif.terms.core import APP, ITE
@@ -40,12 +40,11 @@ def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
 
 
 class Others:
-    """What the other workers of a launch write, as far as it may concern one worker's loads."""
+    """What the other workers of a launch store to, as far as it may concern one worker's loads."""
 
-    def __init__(self, own: Scope, scopes: Sequence[Scope], writes: Sequence[Sequence[Write]]) -> None:
+    def __init__(self, own: Scope, scopes: Sequence[Scope]) -> None:
         self._loads = [access for access in own.accesses if not access.is_store]
         self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
-        self._writes = [write for each in writes for write in each]
         self._uses = own.uses
         self._meets, self._tainted = cache(self._may_meet), cache(self._taint)
 
@@ -72,9 +71,6 @@ class Others:
             row = substitute(view.row, dict(zip(view.counters, value.args, strict=False)))
             own = or_(*[store.touches(row, value.args[-1]) for store in self._stores if store.buffer is view.buffer])
         return or_(own, *map(self._tainted, value.args))
-
-    def may_write(self, buffer: Buffer, row: Value, index: Value) -> Value:
-        return any_covers(self._writes, buffer, row, index) if self._meets(buffer) else 0
 
 
 def clash(a: Access, b: Access) -> Value:

@@ -39,6 +39,7 @@ class Summary:
         self.counter = counter
         self.scope = Scope(counter)
         self.carried: dict[Key, Function] = {}
+        self.fringes = entry.fringes  # those that no pass disturbs
         self.used: list[Key] = []  # the carried cells that the body read
 
     def _start_of(self, number: Value, guesses: dict[Key, Guess | None]) -> dict[Key, Value | Later]:
@@ -59,9 +60,11 @@ class Summary:
             self.carried[key] = Function("carried", 0, WORD - 1)
             self.carried[key].transparent = True
         start = entry.updated(entry.facts.choose(within(counter, 0, self.total)), self._start_of(counter, guesses))
-        start.fringes = {}
         with session.inside(self.scope):
             again, exits = run(start)
+        self.fringes = fringes_after(entry.fringes, [(a.buffer, a.row) for a in self.scope.accesses if a.is_store])
+        if len(self.fringes) < len(entry.fringes):
+            return []  # a pass may change what lies beside a row, so the next cannot rely on it
         used = [
             key
             for key, guess in guesses.items()
@@ -151,10 +154,9 @@ class Summary:
 
     def _after(self, guesses: dict[Key, Guess | None], exits: Exits, writes: list[Write]) -> Exits:
         entry = self.entry
-        fringes = fringes_after(entry.fringes, [(a.buffer, a.row) for a in self.scope.accesses if a.is_store])
 
         def state(facts: Facts, cells: dict[Key, Value | Later]) -> list[State]:
-            return [State(facts, entry.initial, entry.cells | cells, (*entry.writes, *writes), fringes)]
+            return [State(facts, entry.initial, entry.cells | cells, (*entry.writes, *writes), entry.fringes)]
 
         if not self.leaves:
             return {None: state(entry.facts, self._start_of(self.total, guesses))}
@@ -176,9 +178,11 @@ def summarise(
     session: Session, entry: State, guesses: dict[Key, Guess | None], total: Value, leaves: bool, run: Pass
 ) -> Exits:
     """The states after a loop. Raises NoSummary, and leaves no trace, if the loop has none."""
-    for _ in range(4):
-        outcome = Summary(session, entry, total, leaves).attempt(guesses, run)
+    for _ in range(5):
+        summary = Summary(session, entry, total, leaves)
+        outcome = summary.attempt(guesses, run)
         if isinstance(outcome, dict):
             return outcome
         guesses = guesses | dict.fromkeys(outcome)
+        entry = State(entry.facts, entry.initial, entry.cells, entry.writes, summary.fringes)
     raise NoSummary

@@ -1,7 +1,7 @@
 """The whole tile: the supervisor, the workers that it launches, and the races between them.
 
 Workers run one by one, each from the memory that the launch left. That stands for every interleaving, because no two
-contexts may store to one word, and a cell that another context may store to reads as unknown.
+contexts may store to one word, and none may use what it loads from a word that another stores to.
 """
 
 from __future__ import annotations
@@ -135,10 +135,8 @@ class Tile:
                 return None
             scopes.append(scope)
             ends.append(end)
-        made = [end.writes[len(state.writes) :] for end in ends]
         for number, scope in enumerate(scopes):
-            others = races.Others(scope, scopes, made[:number] + made[number + 1 :])
-            scope.stale = others.may_write
+            others = races.Others(scope, scopes)
             message = "a worker may use a value that another stores"
             end, slots = ends[number], KEPT if self._supervised else ()  # a later launch may use what is left in these
             conflicts = others.conflicts((end.facts, end[slot]) for slot in sorted(slots))

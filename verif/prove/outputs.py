@@ -9,9 +9,11 @@ from verif.engine.state import State, all_writes
 from verif.engine.writes import Path, Write, content_after
 from verif.prove.coverage import check_unwritten
 from verif.spec.storage import Storage
-from verif.terms import Facts, Value, and_, expand, ge, implies, not_, span, var, within
+from verif.terms import Facts, Term, Value, and_, expand, ge, implies, linear, not_, span, subterms, var, within
+from verif.terms.core import APP, GE, ITE
 
 _FEW_ASSIGNMENTS = 8  # a spec with more is driven by its data, and later stores may put earlier ones right
+_FEW_ELEMENTS = 64
 _FEW_ROWS = 16  # of a matrix, which are then checked one by one
 
 
@@ -59,7 +61,22 @@ def _is_right(session: Session, storage: Storage, write: Write) -> bool:
         cell = write.index + lane
         right = facts.simplify(expand(storage.accepts(write.row, cell, value)))
         lanes.append(1 if right == 1 else implies(within(cell, 0, length), right))
-    if session.holds(facts, and_(*lanes)):
+    if _holds_by_cases(session, facts, and_(*lanes)):
         return True
     session.report(Suspicion((*facts.conditions, not_(and_(*lanes))), "", write.location, hint=True))
     return False
+
+
+def _holds_by_cases(session: Session, facts: Facts, condition: Value, depth: int = 3) -> bool:
+    """A pipelined loop's first passes use what its prologue loaded. Taken apart, each case mostly simplifies away."""
+    condition = facts.simplify(condition)
+    tests = (term.args[0] for term in subterms([condition]) if term.op == ITE)
+    test = next(filter(_is_at_least_a_few, tests), None) if depth and not facts.impossible else None
+    if test is None:
+        return session.holds(facts, condition)
+    return all(_holds_by_cases(session, facts.given(side), condition, depth - 1) for side in (test, not_(test)))
+
+
+def _is_at_least_a_few(test: Term) -> bool:
+    parts, constant = linear(test.args[0] if test.op == GE else 0)
+    return len(parts) == 1 and next(iter(parts)).op == APP and -_FEW_ELEMENTS <= constant < 0
