@@ -10,6 +10,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from benchmarks import inputs
 from benchmarks.measure import REFUTED, Bench, Sample
@@ -66,7 +67,7 @@ def peers(bench: Bench) -> str:
 
 def specs(bench: Bench) -> str:
     """A family's slowest spec is found from one run of them all, and then timed by itself."""
-    rows = []
+    rows: list[list[object]] = []
     for family in FAMILIES:
         report = bench.scratch / "family.json"
         report.unlink(missing_ok=True)
@@ -103,7 +104,7 @@ def refutations(bench: Bench) -> str:
 
 
 def sparse(bench: Bench) -> str:
-    tops = {"buckets": 1, "subgroups": 1, "rows": 2, "entries": 2, "offsets": 13, "columns": 4, "gap": 8}
+    tops = {"buckets": 1, "subgroups": 1, "rows": 1, "entries": 1, "offsets": 7, "columns": 4, "gap": 8}
     lows = {"subgroups": 0, "columns": 2, "gap": 0}
 
     def prove(changed: dict[str, int]) -> Sample:
@@ -111,8 +112,8 @@ def sparse(bench: Bench) -> str:
         return bench.verif(f"prove sparse_multi_slice_half {_bounds(words)}", limit=10)
 
     base = prove({})
-    rows = [[f"`{name}`", top, base, *(prove({name: top * times}) for times in (2, 3))] for name, top in tops.items()]
-    return table(["Bound", "Its top", "At that top", "At twice that", "At three times"], rows)
+    rows = [[f"`{name}`", top, base, *(prove({name: top * times}) for times in (2, 4))] for name, top in tops.items()]
+    return table(["Bound", "Its top", "At that top", "At twice that", "At four times"], rows)
 
 
 def commands(bench: Bench) -> str:
@@ -198,7 +199,8 @@ def _plot(curves: dict[str, dict[int, Sample]], path: Path) -> None:
         points = {size: sample.seconds for size, sample in samples.items() if not sample.problem}
         style = "o-" if label.startswith("verif") else "s--"
         axes.loglog(list(points), list(points.values()), style, color=f"C{number % 2}", label=label)
-    axes.set(xlabel="Largest size covered, in elements", ylabel="Seconds, whole process", ylim=(0.1, None))
+    axes.set(xlabel="Largest size covered, in elements", ylabel="Seconds, whole process", ylim=(0.05, None))
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.tick_params(which="minor", labelleft=False)
