@@ -11,7 +11,7 @@ from itertools import product
 from random import Random
 from unittest import mock
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from random_kernels import Kernel
 from twins import assembled, explain, verdict
@@ -143,7 +143,7 @@ def check_safety(seed, mutants):
     return sum(compare_memory(kernel, code) for code in codes if compare(kernel, code, True) == "proved")
 
 
-@settings(max_examples=25)
+@settings(max_examples=25, phases=[Phase.generate])  # a smaller seed is no simpler
 @given(st.integers(0, 2**32))
 def test_a_verdict_is_what_running_every_small_input_gives(seed):
     check(seed, mutants=2)

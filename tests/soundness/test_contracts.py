@@ -4,7 +4,20 @@ import pytest
 from twins import proved, refuted, spec_of, twins, verdict
 
 from verif.spec import (
-    Field, Input, Nested, OnePtr, Output, Span, UChar, UInt, any_of, arange, ensure, require, unspecified, when,
+    Field,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Span,
+    UChar,
+    UInt,
+    any_of,
+    arange,
+    ensure,
+    require,
+    unspecified,
+    when,
 )  # fmt: skip
 
 ONE = "FIELDS $m1; setzi $m0, 1; st32 $m0, $m1, $mzero, 0; exitz $mzero"

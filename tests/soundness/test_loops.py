@@ -124,17 +124,10 @@ def test_a_store_that_some_passes_skip():
     twins(copy, f"FIELDS $m1, $m2, $m3; {counted(body)} exitz $mzero", "wrong-output")
 
 
-def test_a_pointer_that_stops_moving_late():
-    body = "st32 $m0, $m1, $mzero, 0; cmpult $m3, $m2, <<65535 | 300>>; shl $m3, $m3, 2; add $m1, $m1, $m3"
-    code = f"FIELDS $m0, $m1, $m2; {counted(body)} exitz $mzero"
-    assert refuted(fill, wrong(code), "wrong-output", size=(0, 400)).parameters == {"size": 301}
-    proved(fill, right(code), size=(0, 40))
-
-
-def test_a_counter_that_wraps_at_16_bits():
-    body = "stm32 $m0, $m1, $m3; add $m3, $m3, 1; <<nop | sort4x16lo $m3, $m3, $mzero>>"
+def test_an_index_that_wraps_after_more_passes_than_are_unrolled():
+    body = "stm32 $m0, $m1, $m3; add $m3, $m3, 1; <<nop | and $m3, $m3, 511>>"
     code = f"FIELDS $m0, $m1, $m2; setzi $m3, 0; {counted(body)} exitz $mzero"
-    assert twins(fill, code, "wrong-output", size=(0, 70000)).parameters == {"size": 65537}
+    assert twins(fill, code, "wrong-output", size=(0, 1000)).parameters == {"size": 513}
 
 
 def test_an_rpt_count_above_the_limit():
@@ -248,13 +241,14 @@ def test_a_loop_that_does_not_end_for_one_input():
 
 
 def test_a_counter_that_steps_over_its_end():
-    code = f"FIELDS $m0, $m1; and $m2, $m0, <<14 | 15>>; 1: brz $m2, 2f; add $m2, $m2, -2; and $m2, $m2, 15; bri 1b; 2: {SIGN}"
+    loop = "1: brz $m2, 2f; add $m2, $m2, -2; and $m2, $m2, 15; bri 1b; 2:"
+    code = f"FIELDS $m0, $m1; and $m2, $m0, <<14 | 15>>; {loop} {SIGN}"
     twins(sign, code, "non-termination")
 
 
 def test_a_loop_that_is_neither_summarised_nor_unrolled_to_its_end():
     code = f"""
-        FIELDS $m0, $m1, $m4
+        FIELDS $m0, $m1
         and $m2, $m0, <<15 | 4095>>
         setzi $m4, 1
     1:  brz $m2, 2f  // here
@@ -270,7 +264,11 @@ def test_a_loop_that_is_neither_summarised_nor_unrolled_to_its_end():
 
 
 REWRITES = {
-    "other registers": "FIELDS $m7, $m0, $m9; REPEAT $m0, 2; {ld32step $a3, $mzero, $m9+=, 1; fnop}; {st32step $a3, $mzero, $m7+=, 1; fnop}",
+    "other registers": """
+        FIELDS $m7, $m0, $m9
+        REPEAT $m0, 2
+        {ld32step $a3, $mzero, $m9+=, 1; fnop}; {st32step $a3, $mzero, $m7+=, 1; fnop}
+    """,
     "brnzdec": f"FIELDS $m1, $m2, $m3; {counted('ld32step $m0, $mzero, $m3+=, 1; st32step $m0, $mzero, $m1+=, 1')}",
     "backwards": f"FIELDS $m1, $m2, $m3; {counted('ld32 $m0, $m3, $mzero, $m2; stm32 $m0, $m1, $m2')}",
     "an end pointer": """

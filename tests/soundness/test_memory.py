@@ -4,8 +4,21 @@ import pytest
 from twins import not_proved, proved, refuted, right, spec_of, twins
 
 from verif.spec import (
-    Field, InOut, Input, Nested, OnePtr, Output, ScaledPtr128, ShortSpan, Span, UChar, UInt, ULongLong, UShort,
-    in_different_elements, require,
+    Field,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    ScaledPtr128,
+    ShortSpan,
+    Span,
+    UChar,
+    UInt,
+    ULongLong,
+    UShort,
+    in_different_elements,
+    require,
 )  # fmt: skip
 
 
@@ -54,7 +67,7 @@ def test_code_that_needs_padding_to_be_zero():
 @pytest.mark.parametrize(
     ("middle", "kind"),
     [
-        ("ld32 $m5, $m1, $mzero, <<0 | 1>>; st32 $mzero, $m1, $mzero, <<0 | 1>>; st32 $m5, $m1, $mzero, <<0 | 1>>", "stray-write"),
+        ("add $m6, $m1, <<0 | 4>>; ld32 $m5, $m6, 0; st32 $mzero, $m6, 0; st32 $m5, $m6, 0", "stray-write"),
         ("ld32 $m5, $m1, $mzero, <<0 | 1>>; st32 $m5, $m1, $mzero, <<0 | 1>>", "stray-write"),
         ("st32 $m0, <<$mworker_base | $mvertex_base>>, $mzero, 1", "stray-write"),
         ("st32 $m0, $mworker_base, $mzero, <<15 | 16>>", "stray-write"),

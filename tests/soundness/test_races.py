@@ -558,3 +558,18 @@ def test_an_input_that_shares_a_word_with_an_output_may_be_read_meanwhile():
     proved(spec, code)
     given = concrete.Input(assembled(spec, code), {}, {"flag address": {(): 0x50000}, "source address": {(): 0x50001}})
     assert given.execute(given.case()).fault is None
+
+
+def test_an_over_read_may_land_on_what_another_worker_stores():
+    @spec_of("multi")
+    def spec(source=Input(UInt), out=Output(UInt, OnePtr, 6)):
+        out[:] = unspecified
+
+    code = """
+        FIELDS $m0, $m1
+        WORKER_ID $m2
+        ld32 $m0, $m0, $mzero, <<0 | 1>>
+        stm32 $m0, $m1, $m2
+        exitz $mzero
+    """
+    not_proved(spec, code)

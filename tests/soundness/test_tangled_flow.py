@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from twins import proved, refuted, spec_of
 
@@ -52,7 +52,7 @@ def check(seed, summaries):
     assert refuted(table(results), code, "wrong-output", summaries=summaries).parameters == {"n": odd}
 
 
-@settings(max_examples=15)
+@settings(max_examples=15, phases=[Phase.generate])
 @given(st.integers(0, 36), st.booleans())
 def test_every_path_through_a_tangle_is_followed(seed, summaries):
     check(seed, summaries)
