@@ -5,8 +5,22 @@ from collections.abc import Callable
 from typing import Any
 
 from verif.spec import (
-    Array, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Short, Span, Type, UShort, template,
-)  # fmt: skip
+    Array,
+    Float,
+    Half,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Rows,
+    Scalar,
+    Short,
+    Span,
+    Type,
+    UShort,
+    template,
+)
 from verif.specs._elementwise import ARITHMETIC, ROWS, assembly, declarer, divisible, op_type, regions
 
 NAMES = ("binary_*", "broadcast_scalar_*")

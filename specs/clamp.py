@@ -4,8 +4,21 @@ from typing import Any
 
 from verif.models import floats
 from verif.spec import (
-    Array, Float, Half, Input, Nested, OnePtr, Output, Rows, Scalar, Span, Type, any_of, template, where,
-)  # fmt: skip
+    Array,
+    Float,
+    Half,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Rows,
+    Scalar,
+    Span,
+    Type,
+    any_of,
+    template,
+    where,
+)
 from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, hardware, sizes
 
 NAMES = ("clamp_*", "broadcast_clamp_*")

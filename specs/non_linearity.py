@@ -5,9 +5,24 @@ from typing import Any
 
 from verif.models import floats
 from verif.spec import (
-    Array, DeltaN, Field, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Type, UShort, any_of,
-    template, where,
-)  # fmt: skip
+    Array,
+    DeltaN,
+    Field,
+    Float,
+    Half,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Rows,
+    Scalar,
+    Type,
+    UShort,
+    any_of,
+    template,
+    where,
+)
 from verif.specs._elementwise import ROWS, assembly, counted, declarer, hardware, listed
 
 NAMES = ("swish_*", "gradient_*")

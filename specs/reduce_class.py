@@ -4,9 +4,30 @@ import operator
 from typing import Any
 
 from verif.spec import (
-    Array, Bound, Field, Float, Ghost, Half, Input, Int, Output, Scalar, Span, Type, UInt, UShort, Variable, any_of,
-    each, maximum, minimum, require, template, when, where,
-)  # fmt: skip
+    Array,
+    Bound,
+    Field,
+    Float,
+    Ghost,
+    Half,
+    Input,
+    Int,
+    Output,
+    Scalar,
+    Span,
+    Type,
+    UInt,
+    UShort,
+    Variable,
+    any_of,
+    each,
+    maximum,
+    minimum,
+    require,
+    template,
+    when,
+    where,
+)
 from verif.specs._elementwise import assembly, declarer
 
 NAMES = ("reduce_class_*",)

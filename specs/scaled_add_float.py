@@ -5,9 +5,29 @@ from typing import Any, NamedTuple
 
 from verif.models import floats
 from verif.spec import (
-    Array, Bound, Field, Float, Ghost, Half, InOut, Input, Nested, OnePtr, Rows, Scalar, ScaledPtr128, ShortSpan, Type,
-    UShort, any_of, apply, in_different_elements, require, template, where,
-)  # fmt: skip
+    Array,
+    Bound,
+    Field,
+    Float,
+    Ghost,
+    Half,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Rows,
+    Scalar,
+    ScaledPtr128,
+    ShortSpan,
+    Type,
+    UShort,
+    any_of,
+    apply,
+    in_different_elements,
+    require,
+    template,
+    where,
+)
 from verif.specs._elementwise import ROWS, assembly, counted, declarer
 
 NAMES = ("scaled_float_*",)
@@ -69,6 +89,11 @@ def combiner(kind: Kind, ka: Scalar | None, kb: Scalar, tolerance: Scalar) -> Ca
     return combined
 
 
+def tolerance_field(*types: Type) -> Any:
+    """Only half-precision data with single-precision scales has one."""
+    return Field(Float) if types == (Half, Half, Float) else Ghost(0)
+
+
 def declaration(kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound) -> Any:
     three = kind is ADD or (kind is SUBTRACT and shape == "Supervisor")
     types = [A] if kind is X_MINUS else [A, B, K] if three else [A, K]
@@ -98,7 +123,7 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         b: Rows = Nested(Input(B, like="a", align=8), OnePtr),
         ka: Scalar = Input(K) if kind.scales == 2 else Ghost(1),
         kb: Scalar = Input(K),
-        tolerance: Scalar = Field(Float) if (A, B, K) == (Half, Half, Float) else Ghost(0),
+        tolerance: Scalar = tolerance_field(A, B, K),
     ) -> None:
         combined = combiner(kind, ka if kind.scales == 2 else None, kb, tolerance)
         for row, row_b in zip(a, b, strict=False):
@@ -125,7 +150,7 @@ def one_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         first: Scalar = Input(K, ScaledPtr128),
         size: Scalar = Field(UShort, "size"),
         second: Scalar = Input(K, ScaledPtr128) if kind.scales == 2 else Ghost(0),
-        tolerance: Scalar = Field(Float) if (A, B, K) == (Half, Half, Float) else Ghost(0),
+        tolerance: Scalar = tolerance_field(A, B, K),
     ) -> None:
         if apart:
             require(in_different_elements(a, b))

@@ -5,9 +5,27 @@ from typing import Any
 
 from verif.models import floats
 from verif.spec import (
-    Array, DeltaN, Field, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Short, Span, Type, UShort,
-    any_of, maximum, template, where,
-)  # fmt: skip
+    Array,
+    DeltaN,
+    Field,
+    Float,
+    Half,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Rows,
+    Scalar,
+    Short,
+    Span,
+    Type,
+    UShort,
+    any_of,
+    maximum,
+    template,
+    where,
+)
 from verif.specs._elementwise import ROWS, assembly, counted, declarer, divisible, hardware, listed, op_type, regions
 
 NAMES = ("unary_*",)

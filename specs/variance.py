@@ -5,8 +5,21 @@ from typing import Any
 
 from verif.models import floats
 from verif.spec import (
-    Array, Float, Half, InOut, Input, Nested, OnePtr, Output, Rows, Scalar, Span, Type, any_of, template,
-)  # fmt: skip
+    Array,
+    Float,
+    Half,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Rows,
+    Scalar,
+    Span,
+    Type,
+    any_of,
+    template,
+)
 from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, divisible, hardware, op_type, sizes
 
 NAMES = ("variance_*",)
@@ -51,10 +64,6 @@ def conversions(T: Type, Out: Type, op: str, forms: Callable[[Any, Any], list[An
             row[:] = converted(x, b)
 
     if Out == T:
-
-        @one_d(f"{cls}1DInPlace", "variance_1d_in_place", size=divisible(T))
-        def vector_in_place(data: Array = InOut(T, Span, align=8), b: Scalar = Input(T)) -> None:
-            data[:] = converted(data, b)
 
         @two_d(f"{cls}2DDataInPlace", "variance_2d_in_place", rows=ROWS, size=sizes(*PAIRS, T))
         def rows_in_place(data: Rows = Nested(InOut(T, Span, align=8)), b: Scalar = Input(T)) -> None:
