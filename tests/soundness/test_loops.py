@@ -196,6 +196,22 @@ def test_a_counter_that_is_kept_in_scratch():
     assert twins(iota, code, "wrong-output").parameters == {"size": 2}
 
 
+@pytest.mark.parametrize("word", [0, 1], ids=["a word that seems constant", "a word that seems to step"])
+def test_a_guess_is_checked_when_a_store_reaches_scratch_by_another_pointer(word):
+    body = f"""
+        ld32 $m4, $mworker_base, $mzero, 0
+        ld32 $m5, $mworker_base, $mzero, 1
+        st32 $m4, $m5, $mzero, 0
+        add $m5, $m5, 4
+        st32 $m5, $mworker_base, $mzero, 1
+        st32 {"$m1" if word else "$mzero"}, $m6, $mzero, <<2 | {word}>>
+        add $m6, $m6, $m7  // by nothing, which a look at the body alone does not show
+    """
+    spill = "zero $m7; mov $m6, $mworker_base; st32 $m0, $m6, $mzero, 0; st32 $m1, $m6, $mzero, 1"
+    code = f"FIELDS $m0, $m1, $m2; {spill}; {counted(body)} exitz $mzero"
+    assert twins(fill, code, "wrong-output").parameters == {"size": 2}
+
+
 def test_what_a_loop_leaves_after_no_passes():
     @spec_of(size=(0, 60000))
     def last(out=Output(UInt), data=Input(UInt, Span)):

@@ -573,3 +573,23 @@ def test_an_over_read_may_land_on_what_another_worker_stores():
         exitz $mzero
     """
     not_proved(spec, code)
+
+
+def test_two_loads_that_turn_out_to_be_of_one_word():
+    @spec_of("multi", n=(0, 5))
+    def spec(value=Field(UInt), out=Output(UInt, OnePtr, 6), n=Field(UInt, "n")):
+        out[:] = value
+
+    code = """
+        FIELDS $m0, $m1, $m5
+        WORKER_ID $m2
+        ld32 $m3, $m1, $mzero, $m5
+        ld32 $m4, $m1, $mzero, 0
+        brnz $m5, 1f
+        sub $m3, $m3, $m4
+        <<zero $m3 | nop>>
+        add $m0, $m0, $m3
+    1:  stm32 $m0, $m1, $m2
+        exitz $mzero
+    """
+    not_proved(spec, code)
