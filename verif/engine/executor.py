@@ -94,6 +94,7 @@ class Executor:
 
     def _step(self, graph: Graph, node: Node, state: State, pending: Exits) -> None:
         self.session.executed.add(node.address)
+        self.session.oracle.stepped()
         outcomes = self.context.step(state, node.address)
         after, location = self.context.next_address, self.program.code[node.address][0].location
         for transfer, state in outcomes:

@@ -6,22 +6,21 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from verif.asm.program import Reg
-from verif.buffer import FAR, Buffer
+from verif.buffer import Buffer
 from verif.engine import addresses
 from verif.engine.addresses import Place
 from verif.engine.processor import Processor
-from verif.engine.session import Session, Viewed
+from verif.engine.session import Viewed
 from verif.engine.state import State
-from verif.engine.writes import Access, Write, content_after, fringes_after
+from verif.engine.views import STRAY, Memory
+from verif.engine.writes import Access, Write, fringes_after
 from verif.errors import Undecided
 from verif.terms import (
-    Function,
     Term,
     Value,
     and_,
     bits,
     concat,
-    define,
     eq,
     evaluate,
     ge,
@@ -31,66 +30,12 @@ from verif.terms import (
     le,
     lt,
     or_,
-    var,
     within,
 )  # fmt: skip
-from verif.terms.core import ITE
+from verif.terms.core import APP, ITE
 
 SUPERVISOR = 6
 _FEW_WRITES = 16
-
-
-class Outside:
-    """The owner of the unknown `(age, row, index) -> cell` that gives what lies beyond the ends of a buffer."""
-
-    def __init__(self, buffer: Buffer) -> None:
-        self.buffer = buffer
-
-
-class Memory:
-    """What the contexts of a run share: the unknowns that stand for the content of memory."""
-
-    def __init__(self, session: Session, fixed: list[Buffer]) -> None:
-        self.session, self.fixed = session, fixed
-        self._outside: dict[Buffer, Function] = {}
-        self._views: dict[object, Function] = {}
-
-    def outside(self, buffer: Buffer, age: Value, row: Value, index: Value) -> Value:
-        if buffer not in self._outside:
-            function = self._outside[buffer] = Function(f"beyond {buffer.name}", 0, (1 << 8 * buffer.unit) - 1)
-            function.owner = Outside(buffer)
-        return self._outside[buffer](age, row, index)
-
-    def view(
-        self, buffer: Buffer, row: Value, writes: tuple[Write, ...], age: Value, look: int
-    ) -> Callable[[Value], Value]:
-        """An output's cells at one moment, as an unknown whose definition is looked at only if a value is used.
-
-        So a cell that is loaded and stored back unchanged costs nothing, however many stores came before.
-        """
-        session = self.session
-        scopes, counters = tuple(session.scopes), session.counters
-        key = (buffer, row, writes, age, look, scopes)
-        function = self._views.get(key)
-        if function is None:
-            made = function = self._views[key] = Function(f"{buffer.name} now", 0, (1 << 8 * buffer.unit) - 1)
-            made.owner = Viewed(buffer, row, counters)
-            index = var("index", -FAR, FAR)
-
-            def body() -> Value:
-                value = content_after(writes, buffer, row, index)
-                stale = or_(*[scope.stale(buffer, row, index) for scope in scopes if scope.stale])
-                value = ite(stale, Function(f"{buffer.name} changed", 0, made.high)(*counters, index), value)
-                return ite(within(index, 0, buffer.length(row)), value, self.outside(buffer, age, row, index))
-
-            def settle() -> None:
-                define(made, (*counters, index), body)
-
-            if scopes:
-                scopes[-1].on_close.append(settle)
-            else:
-                settle()
-        return lambda cell: function(*counters, cell)
 
 
 class Context(Processor):
@@ -154,7 +99,7 @@ class Context(Processor):
             first -= (buffer.base(row) + first) % 4
         return and_(gt(first + 4, 0), lt(first + max(size, 4) - 4, buffer.size(row)))
 
-    def _view(self, buffer: Buffer, row: Value, look: int = 0) -> Callable[[Value], Value]:
+    def _view(self, buffer: Buffer, row: Value, look: Value = 0) -> Callable[[Value], Value]:
         if (buffer, row) not in self._fringes:
             self._fringes = {**self._fringes, (buffer, row): self.fresh("age", 32)}
         writes, age = [write for write in self.state.writes if write.buffer is buffer], self._fringes[buffer, row]
@@ -168,16 +113,12 @@ class Context(Processor):
 
         return cell
 
-    def _look(self, buffer: Buffer, row: Value, index: Value) -> Value:
-        """A worker that loads a cell again gets another unknown, since a second worker may have stored in between."""
-        earlier = self.session.loads_of(self._view(buffer, row)(index))
-        look = 1 + max([look for path, look in earlier if and_(path.guard, self.facts.guard) != 0], default=-1)
-        earlier.append((self.facts, look))
-        return self._view(buffer, row, look)(index)
-
-    def _is_as_loaded(self, buffer: Buffer, row: Value, index: Value, value: Value) -> bool:
-        looks = {0, *[look for _, look in self.session.loads_of(self._view(buffer, row)(index))]}
-        return any(value is self.facts.simplify(self._view(buffer, row, look)(index)) for look in sorted(looks))
+    def _is_as_loaded(self, value: Value, held: Value) -> bool:
+        """Whether a value is what some load got from the cell `held`, with no store to it since."""
+        held = self.facts.simplify(held)
+        if isinstance(value, int) or isinstance(held, int) or value.op != APP or value.args != held.args:
+            return False
+        return isinstance(value.function.owner, Viewed) and value.function.owner == held.function.owner
 
     def _record(
         self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool, band: int | None = None
@@ -195,7 +136,7 @@ class Context(Processor):
             if self.session.counters:
                 raise Undecided("cannot tell which buffer this load is from")
             self.holds(mapped, "a load may be from an unmapped address")
-            return 0 if dropped else self.fresh("stray load", 8 * size)
+            return 0 if dropped else self.fresh(STRAY, 8 * size)
         buffer, row, offset = place
         inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
         banded = not dropped and self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None
@@ -219,7 +160,8 @@ class Context(Processor):
         buffer, row, _ = place
         index = first + lane
         if buffer.role == "output":
-            value = self._look(buffer, row, index)
+            # Each of a worker's loads is an unknown of its own, since another worker may store between two of them.
+            value = self._view(buffer, row, self.fresh("look", 32) if self.session.in_launch else 0)(index)
             known = 1 if sure else self._in_words_of(place, lane * buffer.unit // 4 * 4, min(size, 4))
             if self.holds(known):
                 return value
@@ -266,9 +208,7 @@ class Context(Processor):
     ) -> None:
         """Log the cells that a store changes. Those beyond the buffer must get what they hold already."""
         held = self._view(buffer, row)
-        changed = [
-            lane for lane, value in enumerate(values) if not self._is_as_loaded(buffer, row, index + lane, value)
-        ]
+        changed = [lane for lane, value in enumerate(values) if not self._is_as_loaded(value, held(index + lane))]
         for lane in () if whole else changed:
             cell = index + lane
             harmless = or_(within(cell, 0, buffer.length(row)), eq(values[lane], held(cell)))

@@ -8,6 +8,7 @@ from itertools import chain, combinations, permutations
 
 from verif.buffer import FAR, Buffer
 from verif.engine.session import Scope, Session, Viewed
+from verif.engine.views import STRAY, Outside
 from verif.engine.writes import Access, may_adjoin, unknown_cells
 from verif.errors import Location
 from verif.terms import Facts, Value, and_, eq, expand, ite, le, not_, or_, substitute, var, within
@@ -42,9 +43,11 @@ def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
 class Others:
     """What the other workers of a launch store to, as far as it may concern one worker's loads."""
 
-    def __init__(self, own: Scope, scopes: Sequence[Scope]) -> None:
+    def __init__(self, own: Scope, scopes: Sequence[Scope], wary: bool) -> None:
+        """If `wary`, what lies beyond a buffer may be something that they store to."""
         self._loads = [access for access in own.accesses if not access.is_store]
         self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
+        self._wary = wary and bool(self._stores)
         self._uses = own.uses
         self._meets, self._tainted = cache(self._may_meet), cache(self._taint)
 
@@ -56,7 +59,9 @@ class Others:
 
     def conflicts(self, kept: Iterable[tuple[Facts, Value]]) -> list[tuple[Facts, Value]]:
         """When each used value comes from a cell that they write. Ask before the views are defined."""
-        if not any(self._meets(buffer) for buffer in {access.buffer: None for access in self._loads}):
+        if not self._wary and not any(
+            self._meets(buffer) for buffer in {access.buffer: None for access in self._loads}
+        ):
             return []
         return [(facts, self._tainted(expand(value))) for facts, value in chain(self._uses, kept)]
 
@@ -70,6 +75,8 @@ class Others:
         if value.op == APP and isinstance(view := value.function.owner, Viewed):
             row = substitute(view.row, dict(zip(view.counters, value.args, strict=False)))
             own = or_(*[store.touches(row, value.args[-1]) for store in self._stores if store.buffer is view.buffer])
+        elif value.op == APP and (isinstance(value.function.owner, Outside) or value.function.name == STRAY):
+            own = int(self._wary)
         return or_(own, *map(self._tainted, value.args))
 
 

@@ -22,6 +22,9 @@ class Oracle(Protocol):
     def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
         """False only if the conditions cannot all hold. Unless `patient`, the answer is not worth much effort."""
 
+    def stepped(self) -> None:
+        """Hears of each instruction that is executed, to tell when a run turns costly."""
+
 
 class Suspicion(NamedTuple):
     """Inputs that meet `conditions`, if there are any, may show a fault. A mere `hint` needs no answer."""
@@ -38,6 +41,7 @@ class Viewed(NamedTuple):
     buffer: Buffer
     row: Value
     counters: tuple[Term, ...]
+    moment: object  # equal for views with no store between them
 
 
 def _is_undefined(term: Term) -> bool:
@@ -57,7 +61,6 @@ class Scope:
         self.accesses: list[Access] = []
         self.obligations: list[tuple[Facts, Value, str, Location | None]] = []
         self.uses: list[tuple[Facts, Value]] = []  # the values that had an effect: stored, branched on, or addressed by
-        self.loaded: dict[Value, list[tuple[Facts, int]]] = {}
         self.on_close: list[Callable[[], None]] = []
         self.stale: Stale | None = None
 
@@ -70,6 +73,7 @@ class Session:
         self.summaries = summaries  # "all", "exact" (none that loses information) or "none"
         self.scopes: list[Scope] = []
         self.counters: tuple[Term, ...] = ()  # of the open loops, outermost first
+        self.wary_of_over_reads = False  # whether to count their use as a race, where no postcondition would notice it
         self.executed: set[int] = set()
         self.facts: set[str] = set()  # hardware facts relied on
 
@@ -81,10 +85,6 @@ class Session:
         """Note that these values have an effect, so that no load which they come from may race."""
         if self.in_launch:
             self.scopes[-1].uses += [(facts, value) for value in values if not isinstance(value, int)]
-
-    def loads_of(self, cell: Value) -> list[tuple[Facts, int]]:
-        """The running worker's loads of a cell of an output: their paths, and how many came before each."""
-        return self.scopes[-1].loaded.setdefault(cell, []) if self.in_launch else []
 
     @property
     def in_launch(self) -> bool:

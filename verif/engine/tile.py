@@ -13,10 +13,11 @@ from typing import NamedTuple
 from verif.buffer import Buffer
 from verif.engine import races
 from verif.engine.executor import Code, Executor
-from verif.engine.memory import SUPERVISOR, Context, Memory
+from verif.engine.memory import SUPERVISOR, Context
 from verif.engine.processor import WORD, Transfer
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.state import Key, Later, State, all_writes, merge
+from verif.engine.views import Memory
 from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.registers import CALLEE_SAVED, FP_CTL, FP_ICTL, KEPT, LR, NAMES, VERTEX_BASE, WORKER_BASE, WORKER_ID
@@ -136,7 +137,7 @@ class Tile:
             scopes.append(scope)
             ends.append(end)
         for number, scope in enumerate(scopes):
-            others = races.Others(scope, scopes)
+            others = races.Others(scope, scopes, session.wary_of_over_reads)
             message = "a worker may use a value that another stores"
             end, slots = ends[number], KEPT if self._supervised else ()  # a later launch may use what is left in these
             conflicts = others.conflicts((end.facts, end[slot]) for slot in sorted(slots))

@@ -23,12 +23,12 @@ from verif.prove.subject import Subject
 from verif.result import Bounds
 from verif.solve import Solver
 from verif.spec.scenario import Scenario
-from verif.terms import Facts, Function, and_, define, eq, evaluator, expand, not_, select, var
+from verif.terms import Facts, Function, Value, and_, define, eq, evaluator, expand, not_, select, var
 
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
-_MANY_QUESTIONS = 500
+_MUCH_WORK, _STEPS_PER_QUESTION = 8000, 12
 _MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
 
 
@@ -46,22 +46,29 @@ class Attempt:
         self.facts = Facts().given(and_(*[claim.condition for claim in self.scenario.contract]))
         summaries = summaries if subject.options.summaries else "none"
         self.session = Session(subject.program, subject.target, self, self._suspect, summaries)
+        outputs = self.scenario.outputs
+        self.session.wary_of_over_reads = any(not each.options for storage in outputs for each in storage.assigned)
         self.counterexample: Counterexample | None = None
         self.doubt: Undecided | None = None
         self.detour: Callable[[], Counterexample | None] | None = None  # tried once, if this attempt turns out costly
         self.stops_at_doubt = False  # where smaller bounds will be tried next, which find a wrong output sooner
-        self._failures = self._questions = 0
+        self._failures = self._work = 0
 
     @property
     def proved(self) -> bool:
         return self.counterexample is None and self.doubt is None
 
     def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
-        self._questions += 1
+        self._work += _STEPS_PER_QUESTION
         answer = self.solver.quickly(conditions)
-        if self._questions == _MANY_QUESTIONS or (answer is None and patient):
+        if answer is None and patient:
             self._take_detour()
         return self.solver.possible(conditions) if answer is None and patient else answer is not False
+
+    def stepped(self) -> None:
+        self._work += 1
+        if self._work > _MUCH_WORK:
+            self._take_detour()
 
     def _take_detour(self) -> None:
         detour, self.detour = self.detour, None

@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from verif.buffer import Buffer
-from verif.engine.memory import Outside
 from verif.engine.tile import Register
+from verif.engine.views import Outside
 from verif.errors import Undecided
 from verif.models.facts import UNDOCUMENTED
 from verif.prove import placement
@@ -19,6 +19,7 @@ from verif.prove.subject import Subject
 from verif.replay.case import Case
 from verif.replay.counterexample import Counterexample
 from verif.solve import Solver
+from verif.spec import Type
 from verif.spec.scenario import Scenario
 from verif.terms import Function, Model, Term, Value, and_, evaluator, expand, ite, le, maximum, span, subterms
 from verif.terms.core import APP
@@ -34,12 +35,14 @@ class Impossible(Exception):
 class Refuter:
     def __init__(self, subject: Subject, scenario: Scenario, solver: Solver) -> None:
         self.subject, self.scenario, self.solver = subject, scenario, solver
-        kinds = {name: getattr(argument, "type", None) for name, argument in scenario.arguments.items()}
+        kinds: dict[str, Type | None] = {
+            name: getattr(argument, "type", None) for name, argument in scenario.arguments.items()
+        }
         kinds |= {name: storage.type for name, storage in scenario.storages.items()}
         self._floats = {name: kind for name, kind in kinds.items() if kind and kind.kind == "float"}
 
     def counterexample(self, conditions: Sequence[Value]) -> Counterexample | None:
-        """A small input that meets the conditions and fails; None if those that were tried do not. Raises Impossible."""
+        """A small input that meets the conditions and fails, or None if those tried do not. Raises Impossible."""
         scenario = self.scenario
         conditions = [*map(expand, conditions), *scenario.samples, placement.may_fit(scenario)]
         try:
@@ -82,7 +85,7 @@ class Refuter:
         for name, (low, _) in scenario.bounds.items():
             values = [ite(guard, value, low) for guard, value in scenario.instances[name]]
             values += of(*[f"{storage.buffer.name} size" for storage in scenario.row_sizes.get(name, ())])
-            goals.append(reduce(maximum, values, low) if len(values) != 1 else values[0])
+            goals.append(reduce(maximum, values or [low]))
         goals += [size for name, each in scenario.storages.items() if each.elastic for size in of(f"{name} size")]
         conditions = self._granted(conditions, wishes)
         model = self.solver.least(conditions, goals)
@@ -91,10 +94,10 @@ class Refuter:
         conditions += [le(goal, value_of(goal)) for goal in goals]
         data = [name for name in scenario.spec.parameters if name in scenario.unknowns]
         tidy = [and_(*[le(term, _SMALL) for term in of(name)]) for name in data]
-        low = and_(*[le(each.extent[0], span(each.extent[0])[0] + 4096) for each in placed])
+        early = and_(*[le(each.extent[0], span(each.extent[0])[0] + 4096) for each in placed])
         return (
             self.solver.least(
-                self._granted(conditions, [*tidy, low]), [*of("worker"), *[each.extent[0] for each in placed[:3]]]
+                self._granted(conditions, [*tidy, early]), [*of("worker"), *[each.extent[0] for each in placed[:3]]]
             )
             or model
         )
@@ -178,5 +181,6 @@ def _other_choices(case: Case, consulted: dict[str, tuple[str, ...]], model: Mod
     """The same case, with one undocumented fact settled another way."""
     for fact, guesses in consulted.items():
         found = [value for function, table in model.items() if function.name == fact for value in table.values()]
-        for choice in dict.fromkeys([*guesses[1:], *found[:6], *[0xFFFFFFFF] * (fact in UNDOCUMENTED and bool(found))]):
+        choices: list[str | int] = [*guesses[1:], *found[:6], *[0xFFFFFFFF] * (fact in UNDOCUMENTED and bool(found))]
+        for choice in dict.fromkeys(choices):
             yield replace(case, choices={fact: choice})
