@@ -103,4 +103,16 @@ CAUSES = {
         "A worker with no work still pre-loads its 8 bytes, more than 24 bytes past the end. It faults only if a "
         "vector lies at the top of tile memory."
     ),
+    "reduce_class_(gather|sparse)_.*": (
+        "When a chunk starts with a NaN, the running extreme skips it but the index does not move, so the result "
+        "differs from that of the C++. This is mild, and rests on the inferred fact float-min-max."
+    ),
+    "sparse_gather_float": (
+        "Each value is loaded together with the next index (SparseGatherElementWise.S:185), so the last load reads one "
+        "index past the end. The memory constraint does not cover that address, which can lie in the values' bank. "
+        "Whether Poplar's allocator allows for this is not documented."
+    ),
+    "sparse_block_slice_(half|float)_8": (
+        "The output gets 8-byte stores (SparseDenseMultiSliceBlock.S:136), but the class declares it 4-byte aligned."
+    ),
 }
