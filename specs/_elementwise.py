@@ -6,6 +6,8 @@ from typing import Any
 
 from verif.spec import Bound, Source, Type, apply, codelet, vertex
 
+Declaration = Callable[[Callable[..., None]], Callable[..., None]]
+
 ARITHMETIC = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
 REPEATS = 65535  # the most passes of one rpt
 ROWS = Bound(1, 4095, "far more than the host gives one vertex")
@@ -22,10 +24,10 @@ def op_type(kind: str, name: str) -> str:
     return f"popops::expr::{kind}OpType::{name.upper().replace('_', '___')}"
 
 
-def declarer(source: Source, *arguments: Any, suffix: str, entry: str = "worker") -> Callable[..., Any]:
+def declarer(source: Source, *arguments: Any, suffix: str, entry: str = "worker") -> Callable[..., Declaration]:
     """`vertex` for classes that share a file and template arguments: `declare(class, name, **bounds)`."""
 
-    def declare(cls: str, name: str, **bounds: Bound) -> Any:
+    def declare(cls: str, name: str, **bounds: Bound) -> Declaration:
         return vertex(codelet(cls, *arguments), source, name=f"{name}_{suffix}", bounds=bounds, entry=entry)
 
     return declare

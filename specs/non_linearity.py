@@ -23,12 +23,12 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import ROWS, assembly, counted, declarer, hardware, listed
+from verif.specs._elementwise import ROWS, Declaration, assembly, counted, declarer, hardware, listed
 
 NAMES = ("swish_*", "gradient_*")
 
 
-def declarers(T: Type, op: str, stem: str, suffix: str) -> list[Callable[..., Any]]:
+def declarers(T: Type, op: str, stem: str, suffix: str) -> list[Callable[..., Declaration]]:
     """For the 1D and the 2D vertices."""
     files = [assembly("popnn", f"{stem}{shape}{'Swish' * (op == 'swish')}.S") for shape in ("1D", "2D")]
     arguments = T, f"popnn::NonLinearityType::{op.upper()}"

@@ -21,6 +21,7 @@ from verif.spec import (
     ShortSpan,
     Type,
     UShort,
+    View,
     any_of,
     apply,
     in_different_elements,
@@ -28,7 +29,7 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import ROWS, assembly, counted, declarer
+from verif.specs._elementwise import ROWS, Declaration, assembly, counted, declarer
 
 NAMES = ("scaled_float_*",)
 
@@ -94,7 +95,9 @@ def tolerance_field(*types: Type) -> Any:
     return Field(Float) if types == (Half, Half, Float) else Ghost(0)
 
 
-def declaration(kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound) -> Any:
+def declaration(
+    kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound
+) -> Declaration:
     three = kind is ADD or (kind is SUBTRACT and shape == "Supervisor")
     types = [A] if kind is X_MINUS else [A, B, K] if three else [A, K]
     suffix = "_".join([kind.name, *map(str, types), *["apart"] * apart])
@@ -145,8 +148,8 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
 def one_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: str) -> None:
     @declaration(kind, "Supervisor", A, B, K, apart, files, size=counted(A, B))
     def scaled_add(
-        a: Array = InOut(A, size="size", align=8, interleaved=apart and kind is not X_MINUS),
-        b: Array = Input(B, size="size", align=8),
+        a: View = InOut(A, size="size", align=8, interleaved=apart and kind is not X_MINUS),
+        b: View = Input(B, size="size", align=8),
         first: Scalar = Input(K, ScaledPtr128),
         size: Scalar = Field(UShort, "size"),
         second: Scalar = Input(K, ScaledPtr128) if kind.scales == 2 else Ghost(0),
