@@ -334,6 +334,16 @@ def test_a_packed_address_strides_out_of_its_buffer():
     assert twins(clear, code, "stray-write").parameters == {"size": 2}
 
 
+def test_a_packed_pair_from_a_short_span_after_an_unrolled_loop():
+    @spec_of(size=(1, 5))
+    def copy(source=Input(ULongLong, like="out"), out=Output(ULongLong, ShortSpan)):
+        require(in_different_elements(out, source))
+        out[:] = source
+
+    fields = "FIELDS $m3, $m1; shr $m2, $m1, 20; shl $m1, $m1, 12; shr $m1, $m1, 12"
+    proved(copy, right(PACED).replace("FIELDS $m1, $m2, $m3", fields), summaries=False)
+
+
 # Data sections
 
 

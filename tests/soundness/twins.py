@@ -27,6 +27,16 @@ _PRELUDE = r"""
   get \register, $WSR
   and \register, \register, 7
 .endm
+.macro SET_BYTE pointer
+  and $m5, \pointer, 3
+  shl $m5, $m5, 3
+  andc $m6, \pointer, 3
+  ld32 $m7, $m6, $mzero, 0
+  setzi $m8, 255
+  shl $m8, $m8, $m5
+  or $m7, $m7, $m8
+  st32 $m7, $m6, $mzero, 0
+.endm
 .text
 .align 8
 """
