@@ -90,7 +90,8 @@ class _Mutation:
         original = self._program.code[mutant.address][mutant.half]
         at = rooted(replace(self._job.blank(), location=original.location), self._job.root).location
         assert at is not None
-        place = " from ".join([str(at), *(f"{path}:{line}" for _, path, line in at.macros)])
+        calls = at.macros[:-1] if self._job.spec.entry == "fragment" else at.macros  # a fragment's text is in no file
+        place = " from ".join([str(at), *(f"{path}:{line}" for _, path, line in calls)])
         return {"at": place, "in": f"`{original.text}`", "edit": mutant.edit}
 
     def _test(self, survivors: list[Mutant], result: Result) -> None:
