@@ -173,7 +173,8 @@ def test_solvers_that_give_up_never_mean_unsatisfiable(solver, monkeypatch):
 
 def test_a_wrong_model_is_never_returned(solver, monkeypatch):
     monkeypatch.setattr(Linear, "check", lambda *_: None)
-    monkeypatch.setattr(backends, "z3", lambda text: lambda effort: backends.Answer(True, [0, 0, 0]))
+    for backend in ("z3", "bitwuzla"):
+        monkeypatch.setattr(backends, backend, lambda text: lambda effort: backends.Answer(True, [0, 0, 0]))
     with pytest.raises(Undecided, match="does not satisfy"):
         solver.model(cycle())
 

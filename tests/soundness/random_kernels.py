@@ -7,7 +7,7 @@ It may change $m1-$m7. What surrounds it (a loop over rows, workers, a superviso
 import re
 from random import Random
 
-from twins import spec_of
+from twin_runs import spec_of
 
 from verif import spec as s
 

@@ -14,7 +14,7 @@ from unittest import mock
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from random_kernels import Kernel
-from twins import assembled, explain, verdict
+from twin_runs import assembled, explain, verdict
 
 from verif.engine.state import all_writes
 from verif.engine.writes import content_after

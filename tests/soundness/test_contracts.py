@@ -1,7 +1,7 @@
 """A spec that says nothing, or that means one thing to a proof and another on numbers, proves nothing."""
 
 import pytest
-from twins import proved, refuted, spec_of, twins, verdict
+from twin_runs import proved, refuted, spec_of, twins, verdict
 
 from verif.spec import (
     Field,
@@ -195,10 +195,10 @@ CLEAR_ROWS = """
 """
 
 
-@pytest.mark.parametrize("first", [1, 2], ids=["the second row", "the third row"])
-def test_rows_that_python_numbers(first):
-    proved(numbered(lambda number: 0), CLEAR_ROWS)
-    assert verdict(numbered(lambda number: int(number >= first)), CLEAR_ROWS).verdict in ("error", "refuted")
+@pytest.mark.parametrize("late", [1, 2, 50])
+def test_rows_that_python_numbers(late):
+    result = verdict(numbered(lambda number: int(number >= late)), CLEAR_ROWS)
+    assert result.verdict == "error" and "rows.indices()" in result.message
 
 
 def test_rows_that_the_spec_numbers():

@@ -1,7 +1,7 @@
 """Calls, indirect jumps, and code that has no meaning."""
 
 import pytest
-from twins import line, proved, right, spec_of, twins, verdict, wrong
+from twin_runs import line, proved, right, spec_of, twins, verdict, wrong
 
 from verif.prove import attempt
 from verif.spec import Field, Output, UInt

@@ -1,6 +1,6 @@
 """A fragment gives its results as mathematical integers, and changes no other register."""
 
-from twins import refuted, twins
+from twin_runs import refuted, twins
 
 from verif.spec import Register, fragment, registry
 

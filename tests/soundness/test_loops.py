@@ -1,7 +1,7 @@
 """A summary stands for every pass of a loop, and for no pass that does not happen."""
 
 import pytest
-from twins import line, proved, refuted, right, spec_of, twins, verdict, wrong
+from twin_runs import line, proved, refuted, right, spec_of, twins, verdict, wrong
 
 from verif.spec import Field, InOut, Input, Nested, OnePtr, Output, Span, UInt, arange, each, where
 

@@ -1,7 +1,7 @@
 """What may be read and written, wherever the buffers lie and whatever surrounds them."""
 
 import pytest
-from twins import not_proved, proved, refuted, right, spec_of, twins
+from twin_runs import not_proved, proved, refuted, right, spec_of, twins
 
 from verif.spec import (
     Field,

@@ -1,9 +1,7 @@
 """Workers that run at the same time."""
 
-from functools import partial
-
 import pytest
-from twins import assembled, line, not_proved, proved, refuted, spec_of, twins, wrong
+from twin_runs import assembled, line, not_proved, proved, refuted, spec_of, twins, wrong
 
 from verif.prove import concrete
 from verif.spec import Field, InOut, Input, Nested, OnePtr, Output, Span, UChar, UInt, UShort, unspecified
@@ -268,15 +266,7 @@ def test_an_input_that_shares_a_word_with_an_output_may_be_read_meanwhile():
     assert given.execute(given.case()).fault is None
 
 
-@pytest.mark.parametrize(
-    "check",
-    [
-        not_proved,
-        pytest.param(partial(twins, kind="race"), marks=pytest.mark.xfail(reason="no such placement is tried")),
-    ],
-    ids=["not proved", "refuted"],
-)
-def test_an_over_read_may_land_on_what_another_worker_stores(check):
+def test_an_over_read_may_land_on_what_another_worker_stores():
     @spec_of("multi")
     def spec(source=Input(UInt), out=Output(UInt, OnePtr, 6)):
         out[:] = unspecified
@@ -288,7 +278,7 @@ def test_an_over_read_may_land_on_what_another_worker_stores(check):
         stm32 $m0, $m1, $m2
         exitz $mzero
     """
-    check(spec, code)
+    twins(spec, code, "race")
 
 
 def test_two_loads_that_turn_out_to_be_of_one_word():

@@ -1,7 +1,7 @@
 """The supervisor, and the workers that it launches."""
 
 import pytest
-from twins import not_proved, proved, refuted, right, spec_of, twins
+from twin_runs import not_proved, proved, refuted, right, spec_of, twins
 
 from verif.spec import Field, InOut, Input, OnePtr, Output, UChar, UInt, unspecified, where
 

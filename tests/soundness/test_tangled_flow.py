@@ -4,7 +4,7 @@ from random import Random
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from twins import proved, refuted, spec_of
+from twin_runs import proved, refuted, spec_of
 
 from verif.spec import Field, Output, UInt, where
 

@@ -77,7 +77,7 @@ BODIES = [
 WHOLE_BODIES = [
     ("for n in each(3):\n    break", "cannot leave a loop early"),
     ("for row in rows:\n    return", "cannot leave a loop early"),
-    ("for n, row in enumerate(rows):\n    row[:] = n", "depend on their order"),
+    ("numbers = iter(range(9))\nfor row in rows:\n    row[:] = next(numbers)", "depend on their order"),
     ("return k", "returns 1 values for 0 results"),
     ("require((k > 0) & (k < 0))", "no input within the bounds"),
     ("require(rows.size < 100)", "no input with rows=100 meets"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations, islice, permutations
+from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from verif.asm.program import Program
@@ -82,18 +82,21 @@ def disjoint(placed: list[Placed], program: Program, read_only: bool) -> Iterato
 
 
 def touching(scenario: Scenario, conditions: list[Value]) -> list[Value]:
-    """Ways for two outputs to share a word. A proof does not ask where the neighbour is whose bytes may be lost."""
+    """Ways for two outputs to share a word, or an output to follow an input. A proof never asks who a neighbour is."""
     placed = placed_in(subterms(conditions))
     placed += [Placed(buffer, row) for buffer in scenario.buffers for row in range(1 if buffer.rows is None else 2)]
     ragged = [each for each in dict.fromkeys(placed) if each.buffer.role == "output" and each.buffer.unit < 4]
-    return [
-        and_(a.exists, b.exists, eq(sum(a.extent), b.extent[0]), ne(b.extent[0] % 4, 0))
-        for a, b in islice(permutations(ragged, 2), 12)
-    ]
+    inputs, outputs = (
+        [each for each in dict.fromkeys(placed) if each.buffer.role == role] for role in ("input", "output")
+    )
+    pairs = [(a, b, ne(b.extent[0] % 4, 0)) for a, b in islice(permutations(ragged, 2), 12)]
+    if scenario.spec.entry in ("multi", "supervisor"):
+        pairs += [(a, b, 1) for a, b in islice(product(inputs, outputs), 4)]
+    return [and_(a.exists, b.exists, eq(sum(a.extent), b.extent[0]), more) for a, b, more in pairs]
 
 
 def allocate(taken: list[tuple[int, int]], wanted: list[tuple[int, int, int, int]]) -> list[int] | None:
-    """Addresses for buffers given as (size, alignment, lowest address, highest end), beside those (address, size) taken.
+    """Addresses for buffers given as (size, alignment, lowest address, highest end), beside the (address, size) taken.
 
     They are set apart where there is room, so that an access that misses one does not land in the next.
     """

@@ -157,7 +157,9 @@ def _probes(bounds: Bounds) -> list[Bounds]:
     """Small bounds. Where there are many, the least of all, and then each by itself a little wider."""
     least, wider = _narrowed(bounds, 0), _narrowed(bounds, 2)
     probes = [least, *[least | {name: wider[name]} for name in bounds if wider[name] != least[name]]]
-    return [probe for probe in (probes if len(bounds) > 2 else [wider, _narrowed(bounds, 24)]) if probe != bounds]
+    return [
+        probe for probe in (probes if len(bounds) > 2 else [least, wider, _narrowed(bounds, 24)]) if probe != bounds
+    ]
 
 
 def _spot_checks(attempt: Attempt) -> SpotChecks:

@@ -11,7 +11,7 @@ from itertools import islice
 from math import gcd
 
 from verif.solve.script import Script
-from verif.terms import Term, Value, span
+from verif.terms import Term, Value, linear, span
 from verif.terms.arithmetic import extent
 from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD, MUL, SUM
 
@@ -64,11 +64,12 @@ class Integers(Script):
                 first = self._product(first, other)
             return first[0]
         if term.op in (DIV, MOD):
-            return self._division(first, others[0])[term.op == MOD]
+            of_product = any(part.op == MUL for part in linear(term.args[0])[0])
+            return self._division(first, others[0], of_product or not self.linear)[term.op == MOD]
         return self._bounded(self._bitwise(term.op, first, others[0]), term.low, term.high)
 
     def _keep_order(self, term: Term, name: str) -> None:
-        """Quotients are ordered as their dividends are. Memory banks are such quotients, and slow to compare without."""
+        """Quotients are ordered as their dividends are. Without this, memory banks are slow to compare."""
         alike = (other for other in reversed(self.names) if other.op == DIV and other.args[1] == term.args[1])
         for other in islice(alike, _NEIGHBOURS):
             x, y, quotient = self.text(term.args[0]), self.text(other.args[0]), self.names[other]
@@ -121,11 +122,11 @@ class Integers(Script):
             )
             self.assume(grows if least >= 0 else f"(=> (>= {x} 0) {grows})")
 
-    def _division(self, dividend: Factor, divisor: Factor) -> tuple[str, str]:
+    def _division(self, dividend: Factor, divisor: Factor, related: bool) -> tuple[str, str]:
         (x, low, high), d = dividend, divisor[0]
         ends = min(low, 0), max(high, 0)
         quotient = self._bounded(self.apply(DIV, [x, d], "Int", "Int"), *ends)
-        if self.linear:  # how the two add up to the dividend is seldom needed, and slows every query
+        if not related:  # how the two add up to the dividend is seldom needed, and slows every query
             remainder = self.apply(MOD, [x, d], "Int", "Int")
             self.assume(f"(=> (> {d} 0) (and (<= 0 {remainder}) (< {remainder} {d})))")
             return quotient, remainder

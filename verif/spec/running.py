@@ -91,9 +91,21 @@ def current() -> Run:
     return active[-1]
 
 
-def here() -> Location:
-    """The line of the spec that is running."""
+def _spec_frame() -> FrameType:
     frame: FrameType = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith((_PACKAGE + os.sep, "<frozen")):
         frame = frame.f_back
+    return frame
+
+
+def here() -> Location:
+    """The line of the spec that is running."""
+    frame = _spec_frame()
     return Location(frame.f_code.co_filename, frame.f_lineno)
+
+
+def python_tallies() -> dict[str, object]:
+    """The spec's variables that could be counting passes of a loop: plain numbers, and the sizes of containers."""
+    local = _spec_frame().f_locals.items()
+    sizes = {name: len(value) for name, value in local if isinstance(value, list | tuple | dict | set)}
+    return {name: value for name, value in local if isinstance(value, int | float | str)} | sizes

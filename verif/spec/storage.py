@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from verif.buffer import FAR, Buffer
 from verif.errors import InputError
-from verif.spec.running import current
+from verif.spec.running import current, python_tallies
 from verif.spec.types import Type
 from verif.spec.values import Array, Reader, Scalar, number, operand, same_length
 from verif.terms import Value, and_, bits, concat, eq, ite, span, substitute, subterms, var, within
@@ -258,9 +258,15 @@ class Rows:
                     raise InputError("loops over all rows cannot be nested, and zip() needs equal numbers of rows")
                 yield Scalar(row)
             return
+        tallies = []
         for row in run.generics[count]:
             with run.nested() as guards:
                 guards.append(within(row, 0, count))
                 run.generic = row
                 yield Scalar(row)
                 run.generic = None
+            tallies.append(python_tallies())
+        if changed := [name for name, tally in tallies[1].items() if tallies[0].get(name) != tally]:
+            raise InputError(
+                f"`{changed[0]}` makes the rows depend on their order; use rows.indices() for a row's number"
+            )

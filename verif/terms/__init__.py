@@ -30,8 +30,8 @@ from verif.terms.logic import (
 from verif.terms.rewriting import Model, define, evaluate, evaluator, expand, rebuild, substitute, transform
 
 __all__ = [
-    "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "define", "divide", "eq", "evaluate", "evaluator", "expand",
-    "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum", "memo", "minimum", "modulo", "ne",
-    "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms", "total", "transform", "truth", "var",
-    "weighted", "within",
+    "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "define", "divide", "eq", "evaluate",
+    "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum", "memo",
+    "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
+    "total", "transform", "truth", "var", "weighted", "within",
 ]  # fmt: skip

@@ -349,14 +349,16 @@ class Facts:
         if op == MOD and isinstance(args[1], int):
             return self._remainder(term, *args)
         if op == DIV and isinstance(args[1], int) and args[0].op == SUM:
-            if (exact := reciprocal(args[0], args[1], self.span)) is not None:
-                return self.simplify(exact)
-        if op == DIV and self._residues and _tracked(d := args[1]) and args[0].op == SUM and args[0].constant:
-            bare = args[0] - args[0].constant
-            known, residue = self._low_bits(bare)
+            return self._quotient(term, *args)
+        return term
+
+    def _quotient(self, term: Term, x: Term, d: int) -> Value:
+        if (exact := reciprocal(x, d, self.span)) is not None:
+            return self.simplify(exact)
+        if self._residues and _tracked(d) and x.constant:
+            known, residue = self._low_bits(x - x.constant)
             if known >= d:
-                quotient: Value = bare // d + (residue % d + args[0].constant) // d
-                return quotient
+                return (x - x.constant) // d + (residue % d + x.constant) // d
         return term
 
     def _remainder(self, term: Term, x: Term, m: int) -> Value:

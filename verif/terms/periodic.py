@@ -1,4 +1,4 @@
-"""Conditions on quotients of one number, which solvers find hard, and which become plain once its remainder is known."""
+"""Conditions on quotients of one number. Solvers find them hard, but they are plain once its remainder is known."""
 
 from __future__ import annotations
 
