@@ -24,6 +24,7 @@ class Buffer:
         "columns",
         "content",
         "element",
+        "height",
         "length",
         "name",
         "owner",
@@ -40,6 +41,7 @@ class Buffer:
     def __init__(self, name: str, role: Role, element: str, unit: int, align: int, rows: Value | None = None) -> None:
         self.name, self.role, self.element, self.unit, self.align, self.rows = name, role, element, unit, align, rows
         self.columns: Value | None = None  # elements in a row, if it is a matrix
+        self.height: Value = 1  # its rows, if it is a matrix
         self.owner: int | None = None  # the context whose stack this is
         self.slack = 0  # bytes after it that are sure to be mapped
 

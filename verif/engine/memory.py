@@ -139,8 +139,9 @@ class Context(Processor):
             return 0 if dropped else self.fresh(STRAY, 8 * size)
         buffer, row, offset = place
         inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
-        banded = not dropped and self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None
-        if (buffer.role == "output" or dropped) and not banded:
+        if self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None:
+            sure = True
+        elif dropped or buffer.role == "output":  # not worth a solver's time
             sure = self.facts.simplify(inside) == 1
         else:
             sure = self.holds(inside)
@@ -185,9 +186,10 @@ class Context(Processor):
         index = self.facts.simplify(offset // buffer.unit)
         values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, size // buffer.unit)]
         band = self._band(buffer, index, len(values))
-        self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
-        inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
-        whole = buffer.unit == 4 or (self.facts.simplify(inside) == 1 if band is None else self.holds(inside))
+        whole = band is not None
+        if not whole:
+            self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
+            whole = buffer.unit == 4 or self.facts.simplify(within(offset, 0, buffer.size(row) - size + 1)) == 1
         self._record(place, index, len(values), True, not whole, band)
         self._stored = (buffer, row)
         if buffer.role == "stack":
@@ -201,7 +203,8 @@ class Context(Processor):
         if buffer.width is None or self.session.counters or (width := evaluate(buffer.width)) <= 0:
             return None
         band = (evaluate(index) + cells - 1) // width
-        return band if self.holds(within(index - band * buffer.width, 0, buffer.width - cells + 1)) else None
+        in_row = within(index - band * buffer.width, 0, buffer.width - cells + 1)
+        return band if self.holds(and_(within(band, 0, buffer.height), in_row)) else None
 
     def _write(
         self, buffer: Buffer, row: Value, index: Value, values: Sequence[Value], whole: bool, band: int | None

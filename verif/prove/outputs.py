@@ -39,14 +39,14 @@ def _cells(storage: Storage, row: Value) -> Iterator[tuple[int | None, Value, Va
     """Unknown cells that stand for all, each with its row in a matrix, and the condition that it exists."""
     buffer, length = storage.buffer, storage.buffer.length(row)
     if (width := buffer.width) is not None:
-        rows = span(storage.matrix_rows)[1]
+        rows = span(buffer.height)[1]
         if rows <= _FEW_ROWS:
             column = var("column", 0, max(span(width)[1] - 1, 1))
             for number in range(rows):
                 yield (
                     number,
                     number * width + column,
-                    and_(within(column, 0, width), ge(storage.matrix_rows, number + 1)),
+                    and_(within(column, 0, width), ge(buffer.height, number + 1)),
                 )
             return
     cell = var("cell", 0, max(span(length)[1] - 1, 1))
@@ -63,7 +63,8 @@ def _is_right(session: Session, storage: Storage, write: Write) -> bool:
         lanes.append(1 if right == 1 else implies(within(cell, 0, length), right))
     if _holds_by_cases(session, facts, and_(*lanes)):
         return True
-    session.report(Suspicion((*facts.conditions, not_(and_(*lanes))), "", write.location, hint=True))
+    if all(assignment.guard == 1 or storage.generic for assignment in storage.assigned):  # so probably a real fault
+        session.report(Suspicion((*facts.conditions, not_(and_(*lanes))), "", write.location, hint=True))
     return False
 
 

@@ -141,7 +141,7 @@ class _Request:
 
     def _vector(self, storage: Storage, rows: list[list[Any]]) -> Value:
         buffer, kind = storage.buffer, storage.type
-        shape = [eq(storage.rows, len(rows))] if buffer.columns is None else [eq(storage.matrix_rows, len(rows))]
+        shape = [eq(storage.rows, len(rows))] if buffer.columns is None else [eq(buffer.height, len(rows))]
         if buffer.columns is not None:
             shape += [eq(buffer.columns, len(row)) for row in rows]
             rows = [[item for row in rows for item in row]]

@@ -239,7 +239,7 @@ class Scenario(Run):
         view = View(storage, 0, 0, count * columns, whole=True)
         if field.columns is None:
             return view
-        storage.buffer.columns, storage.matrix_rows = columns, count
+        storage.buffer.columns, storage.buffer.height = columns, count
         return Matrix(view, count, columns)
 
     def _nested(self, name: str, field: NestedField) -> Rows:

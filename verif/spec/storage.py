@@ -52,7 +52,6 @@ class Storage:
         self.buffer, self.type, self.final = buffer, kind, final
         self.cells = kind.size // buffer.unit  # in an element
         self.elastic = False  # whether it is as long as the spec's reads need
-        self.matrix_rows: Value = 1
         self.generic: tuple[Value, Value] | None = None  # the two unknown rows through which it was assigned
         self.run = current()
         self._concrete = self.run.concrete
