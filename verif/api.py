@@ -28,7 +28,7 @@ def prove(*names: str, **settings: Any) -> list[Result]:
     spec is its verdict.
     """
     chosen = _config.settings(**settings)
-    return list(batch.prove_all(plan(chosen, names or chosen.select).complete(), chosen))
+    return list(batch.prove_all(plan(chosen, chosen.selection(names)).complete(), chosen))
 
 
 def specs(*names: str, **settings: Any) -> list[Spec]:
@@ -51,7 +51,7 @@ def equiv(*names: str, against: Path, **settings: Any) -> list[Result]:
     from verif.prove.equiv import comparing
 
     chosen = _config.settings(**settings)
-    jobs = plan(chosen, names or chosen.select).complete()
+    jobs = plan(chosen, chosen.selection(names)).complete()
     with comparing(os.fspath(against), chosen.tree) as action:
         return list(batch.perform(action, jobs, chosen))
 
@@ -63,7 +63,7 @@ def mutate(
     from verif.prove.mutate import Campaign, campaigns
 
     chosen = _config.settings(**settings)
-    jobs = plan(chosen, names or chosen.select).complete()
+    jobs = plan(chosen, chosen.selection(names)).complete()
     return list(campaigns(jobs, chosen, Campaign(sample, inputs, mutant_timeout)))
 
 
@@ -82,7 +82,7 @@ def fuzz(*names: str, examples: int = 500, seed: int = 0, **settings: Any) -> li
     from verif.prove.fuzz import fuzzing
 
     chosen = _config.settings(**settings)
-    return list(batch.perform(fuzzing(examples, seed), plan(chosen, names or chosen.select).complete(), chosen))
+    return list(batch.perform(fuzzing(examples, seed), plan(chosen, chosen.selection(names)).complete(), chosen))
 
 
 def replay(counterexample: Counterexample | Path, root: Path | None = None, **settings: Any) -> Run:

@@ -55,6 +55,13 @@ class Settings(NamedTuple):
     def out_folder(self) -> str:
         return self.out or os.path.normpath(os.path.join(self.project, "reports"))
 
+    def selection(self, names: Iterable[str] = ()) -> tuple[str, ...]:
+        """These names and globs, else those of verif.toml. None at all stands for `--all`."""
+        chosen = tuple(names) or self.select
+        if self.file and not (chosen or self.specs or self.root):  # It would pass a gate on the bundled codelets.
+            raise InputError(f"{self.file} has no `specs`, `select` or `root`, so it selects no spec")
+        return chosen
+
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The end of a message about a misspelt `word`."""

@@ -46,7 +46,7 @@ class Project(pytest.File):
                 root=root and self.config.invocation_params.dir / root,
                 cache=False if self.config.getoption("verif_no_cache") else None,
             )
-            self.plan = plan(settings, settings.select)
+            self.plan = plan(settings, settings.selection())
             self.baseline = Baseline(settings.baseline, self.plan.catalog) if settings.baseline else None
             jobs = self.plan.complete()
         except InputError as error:

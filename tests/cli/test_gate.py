@@ -87,3 +87,10 @@ def test_items_run_under_xdist(project):
 def test_a_broken_spec_file_is_a_collection_error(project):
     project.write("specs/bad.py", "\n1 / 0")
     assert "specs/bad.py:2: ZeroDivisionError" in run_pytest()
+
+
+def test_an_empty_settings_file_is_a_collection_error(project):
+    project.write("verif.toml", "")
+    shown = run_pytest("verif.toml")
+    assert "has no `specs`, `select` or `root`" in shown
+    assert "1 error" in shown and "passed" not in shown

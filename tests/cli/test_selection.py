@@ -2,7 +2,8 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from verif import config
+from verif import api, config
+from verif.errors import InputError
 from verif.prove import catalog
 from verif.prove.plan import plan
 
@@ -117,3 +118,5 @@ def test_an_empty_settings_file_does_not_pass_on_the_bundled_codelets(project, v
     outcome = verif("prove")
     assert outcome.status == 2
     assert "has no `specs`, `select` or `root`" in outcome.err
+    with pytest.raises(InputError, match="selects no spec"):
+        api.prove()

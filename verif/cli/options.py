@@ -85,8 +85,6 @@ def names(args: Namespace, settings: Settings) -> tuple[str, ...]:
     """The names and globs to select. None at all stands for `--all`."""
     if args.all and args.names:
         raise InputError("give names or --all, not both")
-    if not (args.all or args.names or settings.specs or settings.select or (settings.file and settings.root)):
-        # Else a verif.toml that says nothing would pass a gate on the bundled codelets.
-        cause = f"{settings.file} has no `specs`, `select` or `root`, so " if settings.file else ""
-        raise InputError(f"{cause}name a spec, or give --all; `verif list` shows the names")
-    return () if args.all else tuple(args.names) or settings.select
+    if not (args.all or args.names or settings.specs or settings.file):
+        raise InputError("name a spec, or give --all; `verif list` shows the names")
+    return () if args.all else settings.selection(args.names)
