@@ -5,16 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verif.errors import InputError, Location
 from verif.models.target import TARGETS
 
+if TYPE_CHECKING:
+    from verif.result import Bounds
+
 FILE = "verif.toml"
 MAX_FILE_BYTES = 1 << 20
 POPLIBS_MARK = os.path.join("lib", "popops", "codelets")  # a folder that every PopLibs checkout has
-
-Bounds = dict[str, tuple[int, int]]
 
 
 class Settings(NamedTuple):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from verif import api
-from verif.prove.subject import BUNDLED
+from verif.specs import BUNDLED
 
 ANY_ANSWER = ["data[:] = data + amount", "data[:] = unspecified", "data[:] = 7"]
 FIRST = "brz $m2, 9f\n{}\nst32 $m5, $m1, $mzero, 0\n9:"  # stores m5 in the first element, if there is one

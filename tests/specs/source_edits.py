@@ -8,8 +8,8 @@ from typing import NamedTuple
 from verif.prove.catalog import built_in
 from verif.prove.limit import limit
 from verif.prove.prover import prove
-from verif.prove.subject import BUNDLED
 from verif.result import Options
+from verif.specs import BUNDLED
 
 
 class Edit(NamedTuple):

@@ -15,9 +15,10 @@ from fnmatch import fnmatchcase
 from verif.cli import options
 from verif.cli.output import Output
 from verif.config import Settings
-from verif.prove.plan import BUNDLED, plan
+from verif.prove.plan import plan
 from verif.report import terminal, wording
 from verif.result import Result
+from verif.specs import BUNDLED
 
 _FIELDS = ("name", "symbol", "source", "bounds")
 

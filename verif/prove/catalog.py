@@ -10,15 +10,14 @@ from fnmatch import fnmatchcase
 from importlib.util import find_spec, module_from_spec
 from typing import TYPE_CHECKING
 
-import verif.specs
 from verif.errors import InputError
 from verif.prove.files import walk
 from verif.prove.specfile import SpecFile, declarations
+from verif.specs import BUILT_IN
 
 if TYPE_CHECKING:
     from verif.spec import Spec
 
-BUILT_IN = verif.specs.__path__[0]
 NOT_SPECS = ("_", "test_", "conftest.py", "setup.py")  # how the names of the other files in a spec folder begin
 
 
@@ -75,7 +74,7 @@ def promised_names() -> dict[str, list[str]]:
 
 def declared_in(module: str) -> list[Spec]:
     """Run a built-in spec file. Importing it would declare nothing if it had been imported before."""
-    found = find_spec(f"{verif.specs.__name__}.{module}")
+    found = find_spec(f"verif.specs.{module}")
     assert found is not None and found.loader is not None
     with declarations() as specs:
         found.loader.exec_module(module_from_spec(found))

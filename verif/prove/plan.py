@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from verif.config import Settings, suggestion
 from verif.errors import InputError
-from verif.prove.catalog import BUILT_IN, Catalog, built_in
+from verif.prove.catalog import Catalog, built_in
 from verif.prove.paths import rooted
 from verif.result import Bounds, Options, Result
+from verif.specs import BUNDLED
 
 if TYPE_CHECKING:
     from verif.prove.specfile import SpecFile
     from verif.spec import Spec
 
-BUNDLED = os.path.join(BUILT_IN, "codelets")
 T = TypeVar("T")
 
 
@@ -41,12 +41,16 @@ class Job(NamedTuple):
         return (self.bundled and self.spec.bundled) or self.spec.source
 
     @property
+    def file(self) -> str:
+        return os.path.join(self.root, self.path)
+
+    @property
     def has_source(self) -> bool:
-        return os.path.isfile(os.path.join(self.root, self.path))
+        return os.path.isfile(self.file)
 
     @property
     def bounds(self) -> Bounds:
-        return {name: (bound.low, bound.high) for name, bound in self.spec.bounds.items()} | self.options.bounds
+        return {name: self.options.bounds.get(name, bound[:2]) for name, bound in self.spec.bounds.items()}
 
     def apply(self, action: Callable[[Spec, Options], T]) -> T:
         """Call `action` where the spec can import its helpers."""

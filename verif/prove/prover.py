@@ -11,6 +11,7 @@ from verif.errors import InputError, Undecided
 from verif.models import toolchain
 from verif.models.facts import ALWAYS
 from verif.prove.attempt import Attempt
+from verif.prove.plan import Job
 from verif.prove.subject import Subject
 from verif.prove.witness import Witnesses
 from verif.result import Bounds, Options, Result
@@ -35,7 +36,7 @@ def answer(spec: Spec, options: Options, question: Callable[[Prover], None]) -> 
     forget()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))  # merged values are worked out recursively
     subject = Subject(spec, options)
-    result = Result(spec.name, "unknown", spec.symbol, subject.path, bundled=subject.bundled, bounds=subject.bounds)
+    result = Job(spec, options).blank()
     try:
         if spec.entry == "layout":
             from verif.prove.headers import check_layout

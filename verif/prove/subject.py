@@ -5,26 +5,22 @@ from __future__ import annotations
 import os
 from typing import Any
 
-import verif.specs
 from verif.asm.program import Program
 from verif.errors import InputError
 from verif.models import toolchain
 from verif.models.registers import NAMES
 from verif.models.target import TARGETS
-from verif.result import Bounds, Options
+from verif.prove.plan import Job
+from verif.result import Options
 from verif.spec import Spec
-
-BUNDLED = os.path.join(verif.specs.__path__[0], "codelets")
 
 
 class Subject:
     def __init__(self, spec: Spec, options: Options) -> None:
         self.spec, self.options, self.target = spec, options, TARGETS[options.target]
-        self.bundled = options.root is None and spec.bundled is not None
-        self.path = (self.bundled and spec.bundled) or spec.source
-        self.root = BUNDLED if self.bundled else options.root or os.curdir
-        self.file = os.path.join(self.root, self.path)
-        self.bounds: Bounds = {name: options.bounds.get(name, bound[:2]) for name, bound in spec.bounds.items()}
+        job = Job(spec, options)
+        self.bundled, self.root, self.path, self.file = job.bundled, job.root, job.path, job.file
+        self.bounds = job.bounds
         self.entry_symbol = "fragment" if spec.entry == "fragment" else spec.symbol
         self.program: Program
         self.reference: Program | None = None  # other code, whose outputs count in place of the spec's
