@@ -10,7 +10,7 @@ from verif.errors import Location
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
-Verdict = Literal["proved", "refuted", "unknown", "error"]
+Verdict = Literal["proved", "refuted", "unknown", "error", "ok", "tested"]  # the last two are no proofs
 Bounds = dict[str, tuple[int, int]]
 
 

@@ -6,7 +6,7 @@ import functools
 import os
 from collections.abc import Generator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from verif import config
 from verif.config import Settings
@@ -16,13 +16,11 @@ from verif.models.target import TARGETS
 from verif.prove.files import digest
 from verif.prove.pool import Progress, outcomes
 from verif.prove.worker import Task
-from verif.result import Result, Verdict
+from verif.result import Result
 
 if TYPE_CHECKING:
     from verif.asm.program import Program
     from verif.replay.counterexample import Counterexample
-
-OK = cast(Verdict, "ok")  # the verdict on a file that assembles
 
 
 def located(given: str, settings: Settings) -> str:
@@ -46,7 +44,7 @@ def checked(
     def check(blank: Result) -> Result:
         program = assembled(blank.path, settings)
         undefined = {"undefined": sorted(program.undefined.values())} if program.undefined else {}
-        return replace(blank, verdict=OK, extra={"entries": toolchain.entry_symbols(program), **undefined})
+        return replace(blank, verdict="ok", extra={"entries": toolchain.entry_symbols(program), **undefined})
 
     blanks = [Result(path, "unknown", "", path, digest(path) or None) for path in paths]
     return outcomes([Task(functools.partial(check, blank), blank) for blank in blanks], settings, progress)

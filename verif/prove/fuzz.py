@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from verif.errors import InputError, Undecided
 from verif.prove.concrete import Input, Outcome, parameters
-from verif.prove.prover import Prover, answer
+from verif.prove.prover import Prover, answer_by_running
 from verif.prove.sampling import Sampler
-from verif.result import Options, Result, Verdict
+from verif.result import Options, Result
 from verif.spec import Spec
 
-TESTED = cast(Verdict, "tested")
 _REACHES = (8, 8, 40, 40, 40, 40, 200, 1100)  # how far above its least value a size may go, in one input
 
 
@@ -39,9 +38,7 @@ def fuzzing(examples: int, seed: int) -> Callable[[Spec, Options], Result]:
 
 def fuzz(spec: Spec, options: Options, examples: int, seed: int) -> Result:
     """The bounds of a `tested` result are the least and the greatest values that were tried."""
-    if spec.entry == "layout":
-        return Result(spec.name, "error", spec.symbol, spec.source, message="a layout has no code to run")
-    return answer(spec, options, lambda prover: _Fuzzer(prover).run(examples, seed))
+    return answer_by_running(spec, options, lambda prover: _Fuzzer(prover).run(examples, seed))
 
 
 class _Fuzzer:
@@ -93,6 +90,6 @@ class _Fuzzer:
         if self._doubt or not self._passed:
             raise self._doubt or Undecided("no random input met the spec's contract and fitted in a tile")
         tried = {name: [each[name] for each in self._passed] for name in result.bounds}
-        result.verdict, result.bounds = TESTED, {name: (min(values), max(values)) for name, values in tried.items()}
+        result.verdict, result.bounds = "tested", {name: (min(values), max(values)) for name, values in tried.items()}
         result.extra["inputs"] = len(self._passed)
         result.message = "none of these inputs fails, which proves nothing about the others"

@@ -53,6 +53,13 @@ def answer(spec: Spec, options: Options, question: Callable[[Prover], None]) -> 
     return result
 
 
+def answer_by_running(spec: Spec, options: Options, question: Callable[[Prover], None]) -> Result:
+    """For a question that only code can answer."""
+    if spec.entry == "layout":
+        return Result(spec.name, "error", spec.symbol, spec.source, message="a layout has no code to run")
+    return answer(spec, options, question)
+
+
 class Prover:
     def __init__(self, subject: Subject, result: Result, attempt: Callable[..., Attempt] = Attempt) -> None:
         self.subject, self.result, self.new_attempt = subject, result, attempt

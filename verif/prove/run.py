@@ -9,10 +9,10 @@ from typing import Any, cast
 from verif.config import suggestion
 from verif.errors import InputError, Undecided
 from verif.prove.concrete import Illegal, Input, Outcome, Values, nearest_zero, rows_of
-from verif.prove.prover import Prover, answer
+from verif.prove.prover import Prover, answer_by_running
 from verif.prove.sampling import Sampler
 from verif.replay.case import Region
-from verif.result import Bounds, Options, Result, Verdict
+from verif.result import Bounds, Options, Result
 from verif.spec import Spec
 from verif.spec.fields import NestedField, NumberField, VectorField
 from verif.spec.storage import Storage
@@ -26,9 +26,8 @@ _UNWRITTEN = 0xEEEEEEEE  # in an output at entry
 
 def run(spec: Spec, options: Options, inputs: Mapping[str, Any]) -> Result:
     """The verdict is `ok` or `refuted`. Numbers in `inputs` may be words, as on a command line."""
-    if spec.entry == "layout":
-        return Result(spec.name, "error", spec.symbol, spec.source, message="a layout has no code to run")
-    return answer(spec, options, lambda prover: _run(prover, {name: _plain(value) for name, value in inputs.items()}))
+    plain = {name: _plain(value) for name, value in inputs.items()}
+    return answer_by_running(spec, options, lambda prover: _run(prover, plain))
 
 
 def _plain(value: Any) -> Any:
@@ -44,7 +43,7 @@ def _run(prover: Prover, inputs: dict[str, Any]) -> None:
     outcome = given.execute(given.case())
     if not outcome.run.finished:
         raise Undecided(f"the code had not ended after {outcome.run.issued} instructions")
-    result.verdict, result.facts = cast(Verdict, "ok"), outcome.run.facts
+    result.verdict, result.facts = "ok", outcome.run.facts
     result.extra |= {"input": outcome.case.inputs, "outputs": dict(_outputs(given, outcome))}
     result.extra["issued"] = outcome.run.issued
     if outcome.fault:
