@@ -12,6 +12,7 @@ from verif.buffer import Buffer
 from verif.engine.memory import SUPERVISOR
 from verif.models.registers import LR, SP, VERTEX_BASE, WORKER_BASE
 from verif.prove import placement
+from verif.prove.bounds import nearest
 from verif.prove.describe import describe
 from verif.prove.subject import Subject
 from verif.replay import Run, run
@@ -40,7 +41,7 @@ class Outcome(NamedTuple):
 
 
 def nearest_zero(function: Function, arguments: tuple[int, ...] = ()) -> int:
-    return min(max(0, function.low), function.high)
+    return nearest(0, function.low, function.high)
 
 
 def _int(value: Value | None) -> int:
@@ -119,7 +120,7 @@ class Input:
             cells = [buffer.content(row, index) for index in range(length)]
         name = buffer.name if buffer.rows is None else f"{buffer.name}[{row}]"
         owner = buffer.owner
-        if owner is not None and self.subject.spec.entry in ("worker", "fragment"):
+        if owner is not None and self.subject.spec.has_one_context:
             owner = _int(self.scenario.worker)
             name = f"worker {owner} stack"
         content, columns = struct.pack(f"<{length}{code}", *cells), cast(int | None, buffer.columns)
@@ -162,7 +163,7 @@ class Input:
                 else {WORKER_BASE: top, VERTEX_BASE: state}
             )
             fixed |= {subject.slot(name): _int(value) for name, value in scenario.registers.items()}
-            number = worker if spec.entry in ("worker", "fragment") else context
+            number = worker if spec.has_one_context else context
             contexts[number] = {**(registers or {}).get(context, {}), **fixed}
         return Case(
             subject.target.name, cast(Entry, spec.entry), subject.entry_symbol, tuple(self._regions.values()), worker,
@@ -201,8 +202,7 @@ class Input:
         if ran.fault or not ran.finished:
             return case
         regions = [replace(each, expected=ran.memory(each)) if each.role == "output" else each for each in case.regions]
-        slots = map(self.subject.slot, self.subject.spec.results)
-        return self._expecting(case, regions, {slot: ran.registers[case.worker][slot] for slot in slots})
+        return self._expecting(case, regions, results_of(self.subject, case, ran))
 
     def _by_spec(self, program: Program, case: Case) -> Outcome:
         subject, scenario = self.subject, self.scenario
@@ -216,7 +216,7 @@ class Input:
         for storage in scenario.outputs:
             for row in rows_of(storage.buffer):
                 regions[storage.buffer.name, row] = _with_expected(regions[storage.buffer.name, row], storage, row)
-        results = dict(zip(map(subject.slot, subject.spec.results), map(_int, scenario.results), strict=True))
+        results = dict(zip(subject.result_slots, map(_int, scenario.results), strict=True))
         broken = [claim.message for claim in scenario.ensures if not claim.condition]
         broken += [f"the spec's result, {value}, does not fit a register" for value in results.values() if value >> 32]
         case = self._expecting(case, regions.values(), {slot: n for slot, n in results.items() if not n >> 32})
@@ -233,13 +233,18 @@ class Input:
             subject.build,
         )  # fmt: skip
         if fault.kind == "postcondition":
-            found.wrong_outputs = {
-                region.name: ran.memory(region) for region in case.regions if region.role == "output"
-            }
-            found.wrong_registers = {
-                slot: ran.registers[case.worker][slot] for slot in map(subject.slot, subject.spec.results)
-            }
+            found.wrong_outputs = outputs_of(case, ran)
+            found.wrong_registers = results_of(subject, case, ran)
         return found
+
+
+def outputs_of(case: Case, ran: Run) -> dict[str, bytes]:
+    return {region.name: ran.memory(region) for region in case.regions if region.role == "output"}
+
+
+def results_of(subject: Subject, case: Case, ran: Run) -> dict[int, int]:
+    """What a fragment left in its result registers, by slot."""
+    return {slot: ran.registers[case.worker][slot] for slot in subject.result_slots}
 
 
 def parameters(scenario: Scenario) -> Iterator[tuple[str, int]]:

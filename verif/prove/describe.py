@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from verif.spec.fields import innermost
 from verif.spec.scenario import Scenario
 from verif.spec.storage import Matrix, Rows, View
 from verif.spec.types import Type
@@ -12,9 +13,9 @@ _ELEMENTS, _ROWS = 24, 6  # shown of each
 def describe(scenario: Scenario) -> dict[str, str]:
     inputs = {}
     for name, argument in scenario.arguments.items():
-        hidden = getattr(getattr(field := scenario.spec.parameters[name], "inner", field), "role", "") == "output"
+        hidden = innermost(scenario.spec.parameters[name]).role == "output"
         if isinstance(argument, Rows):
-            count = argument._count
+            count = argument.size.value
             assert isinstance(count, int)
             rows = [f"[{row}] {_vector(argument.at(row), hidden)}" for row in range(min(count, _ROWS))]
             inputs[name] = "\n".join([*rows, *[f"... {count} rows"] * (count > _ROWS)]) or "no rows"

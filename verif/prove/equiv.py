@@ -21,7 +21,7 @@ from verif.errors import InputError, Location, Undecided
 from verif.prove import placement
 from verif.prove.attempt import Attempt
 from verif.prove.batch import Action
-from verif.prove.concrete import Input, parameters
+from verif.prove.concrete import Input, outputs_of, parameters, results_of
 from verif.prove.outputs import check_output
 from verif.prove.prover import Prover, answer, prove
 from verif.prove.revision import earlier_root
@@ -39,8 +39,10 @@ from verif.terms import Function, Term, Value, eq, expand, select, span, substit
 Content = Callable[[Value, Value], Value]  # of an output, by row and cell
 
 SIZES = (1, 10, 100, 1000)  # at which instructions are counted
-_JUNK = "the old version's output depends on more than its input: on a register or memory that it never set, or on \
-undocumented behaviour"
+_JUNK = (
+    "the old version's output depends on more than its input: on a register or memory that it never set, or on "
+    "undocumented behaviour"
+)
 
 
 @contextmanager
@@ -81,7 +83,7 @@ class _Safety(Attempt):
         super()._check_registers(start, end)
 
     def _results(self, end: State) -> list[Value]:
-        return [expand(end[self.subject.slot(name)]) for name in self.subject.spec.results]
+        return [expand(end[slot]) for slot in self.subject.result_slots]
 
 
 class _Comparison(_Safety):
@@ -183,7 +185,7 @@ def _everywhere(write: Write, row: Value, cell: Value) -> Value:
 class _Comparer(Prover):
     def __init__(self, prover: Prover, old_root: str, against: str) -> None:
         new = prover.subject
-        self._old, self._against = Subject(new.spec, _moved(new.options, new.root, old_root)), against
+        self._old = Subject(new.spec, _moved(new.options, new.root, old_root))
         prover.result.extra["against"] = against
         try:
             new.reference = self._old.reference = self._old.assemble().program
@@ -244,8 +246,7 @@ class _Comparer(Prover):
         def left(given: Input, seed: int) -> object:
             case = junk(given, Random(seed))
             ran = run(self._old.program, case)
-            results = [ran.registers[case.worker][self._old.slot(name)] for name in self._old.spec.results]
-            return *results, *[ran.memory(region) for region in case.regions if region.role == "output"]
+            return *results_of(self._old, case, ran).values(), *outputs_of(case, ran).values()
 
         with suppress(Undecided):
             return any(len({left(given, seed) for seed in range(4)}) > 1 for given in self._typical())

@@ -116,11 +116,8 @@ class _Mutation:
 
 
 def _prove_noting_addresses(prover: Prover) -> None:
-    attempt = prover.decide(prover.prepare(prover.subject.bounds))
-    prover.conclude(attempt)
-    prover.result.extra["addresses"] = sorted(attempt.session.executed)
-    if found := prover.result.counterexample:
-        prover.result.counterexample = prover.shrink(found, prover.subject.bounds)
+    prover.prove()
+    prover.result.extra["addresses"] = prover.executed
 
 
 def _prove(mutant: Mutant, prover: Prover) -> None:

@@ -17,7 +17,7 @@ from verif.terms.core import APP
 def stacks(scenario: Scenario) -> list[Buffer]:
     """The stack of each context that runs. A lone worker uses context 0's, whichever worker it is."""
     entry = scenario.spec.entry
-    contexts = 1 if entry in ("worker", "fragment") else scenario.target.workers + (entry == "supervisor")
+    contexts = 1 if scenario.spec.has_one_context else scenario.target.workers + (entry == "supervisor")
     return [scenario.stack(context, context != SUPERVISOR) for context in range(contexts)]
 
 

@@ -11,6 +11,7 @@ from verif.errors import InputError, Undecided
 from verif.models import toolchain
 from verif.models.facts import ALWAYS
 from verif.prove.attempt import Attempt
+from verif.prove.bounds import narrowed, probes
 from verif.prove.plan import Job
 from verif.prove.subject import Subject
 from verif.prove.witness import Witnesses
@@ -64,6 +65,7 @@ class Prover:
     def __init__(self, subject: Subject, result: Result, attempt: Callable[..., Attempt] = Attempt) -> None:
         self.subject, self.result, self.new_attempt = subject, result, attempt
         self.solver = Solver(subject.options.cross_check, subject.options.smt2)
+        self.executed: list[int] = []  # the addresses that some input reaches, once there is a conclusion
         result.files = dict(subject.program.files)
         result.sha256 = result.files.get(subject.file)
 
@@ -86,7 +88,7 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        found = (self.attempt(probe).counterexample for probe in _probes(bounds))
+        found = (self.attempt(probe).counterexample for probe in probes(bounds))
         whole.detour = lambda: next(filter(None, found), None)  # most bugs show within small bounds, and far sooner
         whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
@@ -105,7 +107,7 @@ class Prover:
         """A summary may have lost what the proof needs, and what is too hard in general may fail on few rows."""
         tried = [bounds]
         for reach in (1, 2, 8, 40):
-            if (narrow := _narrowed(bounds, reach)) not in tried:
+            if (narrow := narrowed(bounds, reach)) not in tried:
                 tried.append(narrow)
                 yield self.attempt(narrow, "exact")
         if self.subject.options.summaries:
@@ -117,7 +119,8 @@ class Prover:
         specified = any(assignment.options for storage in scenario.outputs for assignment in storage.assigned)
         result.scope = "functional" if specified or scenario.ensures or scenario.results else "safety"
         reached: dict[str, set[int]] = {}
-        for address in attempt.session.executed:
+        self.executed = sorted(attempt.session.executed)
+        for address in self.executed:
             for path, line, macros in (instruction.location for instruction in program.code[address]):
                 for file, number in [(path, line), *[call[1:] for call in macros]]:
                     reached.setdefault(file, set()).add(number)
@@ -155,19 +158,6 @@ class Prover:
                 return found, below.doubt
             found = below.counterexample
         return found, Undecided(f"failures go on below {name}={found.parameters[name]}")
-
-
-def _narrowed(bounds: Bounds, reach: int) -> Bounds:
-    return {name: (low, min(high, max(low, 1) + reach)) for name, (low, high) in bounds.items()}
-
-
-def _probes(bounds: Bounds) -> list[Bounds]:
-    """Small bounds. Where there are many, the least of all, and then each by itself a little wider."""
-    least, wider = _narrowed(bounds, 0), _narrowed(bounds, 2)
-    probes = [least, *[least | {name: wider[name]} for name in bounds if wider[name] != least[name]]]
-    return [
-        probe for probe in (probes if len(bounds) > 2 else [least, wider, _narrowed(bounds, 24)]) if probe != bounds
-    ]
 
 
 def _spot_checks(attempt: Attempt) -> SpotChecks:

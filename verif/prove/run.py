@@ -14,7 +14,7 @@ from verif.prove.sampling import Sampler
 from verif.replay.case import Region
 from verif.result import Bounds, Options, Result
 from verif.spec import Spec
-from verif.spec.fields import NestedField, NumberField, VectorField
+from verif.spec.fields import NestedField, NumberField, VectorField, innermost
 from verif.spec.storage import Storage
 from verif.spec.types import Type
 from verif.terms import Function, Value, and_, eq, subterms
@@ -72,11 +72,11 @@ def _measures(spec: Spec, name: str, value: Any) -> Iterator[tuple[Any, int]]:
         vector = field.inner if isinstance(field, NestedField) else field
         if isinstance(field, NestedField) or vector.columns is not None:
             yield field.rows if isinstance(field, NestedField) else field.size, len(rows)
-        for _ in spec.parameters:
-            other = spec.parameters.get(vector.like or "")
-            vector = (
-                other.inner if isinstance(other, NestedField) else other if isinstance(other, VectorField) else vector
-            )
+        for _ in spec.parameters:  # follow `like`, but not for ever
+            if vector.like in spec.parameters and isinstance(
+                other := innermost(spec.parameters[vector.like]), VectorField
+            ):
+                vector = other
         yield from ((vector.columns or vector.size, len(row)) for row in rows)
 
 
@@ -162,7 +162,7 @@ class _Request:
         parameters = self._scenario.spec.parameters
         if function.name not in parameters:
             return self._row_sizes.get(function.name, nearest_zero(function))
-        field: Any = getattr(parameters[function.name], "inner", parameters[function.name])
+        field = innermost(parameters[function.name])
         if field.role == "output":
             return _UNWRITTEN & function.high
         kind, place = field.type, [*arguments] or [0]

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from random import Random
-from typing import Any
 
 from verif.errors import InputError, Undecided
 from verif.models.facts import UNDOCUMENTED
 from verif.models.registers import FP_CTL, FP_ICTL, SLOTS, WORKER_ID
 from verif.prove import placement
+from verif.prove.bounds import nearest
 from verif.prove.concrete import Illegal, Input, Outcome, Values, nearest_zero
 from verif.prove.subject import Subject
 from verif.replay.case import Case
 from verif.solve import Solver
+from verif.spec.fields import innermost
 from verif.spec.scenario import Scenario
 from verif.terms import Function, Model, Term, Value, and_, eq, evaluator, implies, le, lt, or_, span, subterms
 from verif.terms.core import APP
@@ -37,7 +38,7 @@ class Sampler:
         self.subject, self._solver = subject, solver
         self.scenario = scenario = Scenario(subject.spec, subject.bounds, subject.target).run()
         placement.stacks(scenario)
-        self.contract = [*[claim.condition for claim in scenario.contract], *scenario.samples]
+        self.contract = scenario.conditions
         self._row_counts = self._unknowns_in(buffer.rows for buffer in scenario.buffers if buffer.rows is not None)
         self._lengths = self._unknowns_in(buffer.length(0) for buffer in scenario.buffers)
         self._is_strict = and_(*self.contract) != 1
@@ -82,7 +83,7 @@ class Sampler:
     def sizes(self, size: int) -> dict[str, int]:
         """Each bound as near `size` as it goes, but for counts of rows, which stay small."""
         wanted = {name: min(size, 2) if f"bound {name}" in self._row_counts else size for name in self.subject.bounds}
-        return {name: min(max(wanted[name], low), high) for name, (low, high) in self.subject.bounds.items()}
+        return {name: nearest(wanted[name], *ends) for name, ends in self.subject.bounds.items()}
 
     def typical(self, size: int) -> Input | None:
         """An input of about this size, whose data is mostly zero."""
@@ -215,13 +216,12 @@ class _Chance:
 
     def _datum(self, function: Function, choose: Choose, styles: str) -> int:
         """Tiny, repeated, uniform or near an edge, by the initial."""
-        field: Any = self._sampler.scenario.spec.parameters[function.name]
-        kind, style = getattr(field, "inner", field).type, self._random.choice(styles)
+        kind, style = innermost(self._sampler.scenario.spec.parameters[function.name]).type, self._random.choice(styles)
         if kind is not None and kind.kind == "float" and style in "tr":
             eighths = choose(0, 255)
             return int(kind.format.encode((eighths + 1) // 2 / (8 if eighths % 2 else -8) + 0.0))
         if style == "r":
-            return min(max(self._random.choice(self._seen), function.low), function.high)
+            return nearest(self._random.choice(self._seen), function.low, function.high)
         if style == "e":
             return _spread(choose, function.low, function.high)
         return choose(function.low, min(function.high, function.low + 2) if style == "t" else function.high)

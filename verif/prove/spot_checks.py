@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from verif.errors import Undecided
+from verif.prove.bounds import point
 from verif.prove.concrete import Illegal, Input, nearest_zero
 from verif.prove.subject import Subject
 from verif.replay.counterexample import Counterexample
@@ -20,11 +21,11 @@ class SpotChecks:
 
     def few_rows(self) -> Counterexample | None:
         """A proof runs a spec's loop over all rows twice. If Python counts those passes, this run tells."""
-        return self._run({name: min(max(low, _FEW), high) for name, (low, high) in self._bounds.items()})
+        return self._run(point(self._bounds, _FEW))
 
     def largest(self) -> Counterexample | None:
         """Each bound in turn at its top, which an unrolled loop may not reach; then the least that bisection finds."""
-        least = {name: min(max(low, 1), high) for name, (low, high) in self._bounds.items()}
+        least = point(self._bounds, 1)
         for name, (good, bad) in self._bounds.items():
             found = self._run(least | {name: bad})
             while found and bad - good > 1:

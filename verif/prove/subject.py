@@ -65,6 +65,10 @@ class Subject:
             raise InputError(f"{self.file} has no code at a symbol {self.spec.symbol}{hint}")
         return self
 
+    @property
+    def result_slots(self) -> list[int]:
+        return [self.slot(name) for name in self.spec.results]
+
     def slot(self, register: str) -> int:
         name = register.removeprefix("$")
         if name not in (*NAMES[:12], *NAMES[16:24]):

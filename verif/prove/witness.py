@@ -5,6 +5,7 @@ from __future__ import annotations
 from verif.asm.program import Program
 from verif.errors import InputError
 from verif.prove import placement
+from verif.prove.bounds import nearest, point
 from verif.solve import Solver
 from verif.spec.scenario import Scenario
 from verif.terms import Model, Value, and_, eq, evaluator, gt, or_, subterms
@@ -14,7 +15,7 @@ from verif.terms.core import APP
 class Witnesses:
     def __init__(self, scenario: Scenario, program: Program, solver: Solver) -> None:
         self._scenario, self._solver = scenario, solver
-        self._contract = [*[claim.condition for claim in scenario.contract], *scenario.samples]
+        self._contract = scenario.conditions
         self._room = placement.fits(scenario, program)
         self._models: list[Model] = []
 
@@ -35,12 +36,11 @@ class Witnesses:
     def _guess(self, name: str, value: int) -> Model:
         """This bound at the value, and the others at their least that is not zero."""
         guess: Model = {}
-        for other, (low, high) in self._scenario.bounds.items():
+        for other, wanted in (point(self._scenario.bounds, 1) | {name: value}).items():
             for _, instance in self._instances(other):
                 for term in subterms([instance]):
                     if term.op == APP and all(isinstance(argument, int) for argument in term.args):
-                        wanted = value if other == name else min(max(low, 1), high)
-                        guess.setdefault(term.function, {})[term.args] = min(max(wanted, term.low), term.high)
+                        guess.setdefault(term.function, {})[term.args] = nearest(wanted, term.low, term.high)
         return guess
 
     def attained(self, name: str, value: int, in_memory: bool = True) -> bool:

@@ -67,6 +67,11 @@ class NestedField(NamedTuple):
 Parameter = NumberField | VectorField | NestedField
 
 
+def innermost(field: Parameter) -> NumberField | VectorField:
+    """What has the type and the role: for a vector of vectors, one row."""
+    return field.inner if isinstance(field, NestedField) else field
+
+
 def Field(kind: Type, value: Extent | None = None) -> Any:
     """A number in the vertex state: any value of its type, a named bound, or what the host computes from others."""
     return NumberField(_checked(kind), value)

@@ -51,6 +51,11 @@ class Spec(NamedTuple):
         return self.file.poplibs
 
     @property
+    def has_one_context(self) -> bool:
+        """Whether the code runs on one worker, which may be any."""
+        return self.entry in ("worker", "fragment")
+
+    @property
     def doc(self) -> str:
         return (self.body.__doc__ or "").strip()
 

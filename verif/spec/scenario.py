@@ -38,13 +38,18 @@ class Scenario(Run):
         self.immediates: dict[str, Value] = {}
         self.results: list[Value] = []
         self.worker = self.unknown("worker", 0, target.workers - 1)()
-        self._outermost, self._resolving = self.block, set[str]()
+        self._resolving: set[str] = set()
         self._words: dict[str, list[tuple[int, Value]]] = {}  # each field as (bytes, value) pieces
         self._stacks: dict[int, Buffer] = {}
         with self.running():
             for name in spec.parameters:
                 self._argument(name)
             self.state = self._vertex_state()
+
+    @property
+    def conditions(self) -> list[Value]:
+        """The contract for a solver, with a few instances of what holds for every element."""
+        return [*[claim.condition for claim in self.contract], *self.samples]
 
     @contextmanager
     def running(self) -> Iterator[None]:
