@@ -62,6 +62,10 @@ FINDINGS = (
     ),
 )
 
+_AT_THE_TOP = "That faults only at the top of tile memory, where verif assumes room for 24 bytes and no more."
+_ALLOCATOR = "This rests on the assumption that Poplar's allocator may choose any placement that the class allows."
+_HALF_SCALED_ADDS = "scaled_float_1d_((add|subtract)_half|ax_(plus|minus)_by)_half_(half|float)"
+
 # Why a spec is refuted at its default bounds, by a regular expression for its whole name.
 CAUSES = {
     "dynamic_(update_)?slice_2d_.*": (
@@ -82,26 +86,24 @@ CAUSES = {
         "The count is divided between the workers by a product that wraps above 98,303 "
         "(unaryOps1DNonLinearity.S:96), so nearly all of the output stays unwritten. The host allows twice that size."
     ),
-    "variance_1d_in_place_half_to_half": (
-        "The assembly divides pairs between the workers (VarianceConversion1D.S:222), which is right up to 196,597 "
-        "halves. The host's limit is for groups of four, and so twice that."
-    ),
     "swish_1d_in_place_half": (
         "The assembly takes its data to be 4-byte aligned, but the class declares no alignment, and the host connects "
-        "any contiguous region."
+        "any contiguous region. " + _ALLOCATOR
     ),
     "scaled_float_1d_(add|subtract)_half_float_.*": (
         "A load that only moves a pointer (ScaledAddSupervisor_fp.S:916) reads more than 24 bytes past the end of B. "
-        "It faults only if B lies at the top of tile memory."
+        + _AT_THE_TOP
     ),
-    "scaled_float_1d_((add|subtract)_half|ax_(plus|minus)_by)_half_.*": (
+    f"{_HALF_SCALED_ADDS}_apart": (
         "A load that only moves the pointers back (ScaledAddSupervisor_fp.S:510) reads up to 80 bytes past both "
-        "vectors. That is a bank conflict for vectors that meet the memory constraint but adjoin, and is unmapped for "
-        "one at the top of tile memory."
+        "vectors. That is a bank conflict for vectors that meet the memory constraint but adjoin. " + _ALLOCATOR
+    ),
+    _HALF_SCALED_ADDS: (
+        "A load that only moves the pointers back (ScaledAddSupervisor_fp.S:510) reads up to 80 bytes past both "
+        "vectors. " + _AT_THE_TOP
     ),
     "gradient_1d_(relu|sigmoid|tanh)_.*": (
-        "A worker with no work still pre-loads its 8 bytes, more than 24 bytes past the end. It faults only if a "
-        "vector lies at the top of tile memory."
+        "A worker with no work still pre-loads its 8 bytes, more than 24 bytes past the end. " + _AT_THE_TOP
     ),
     "reduce_class_(gather|sparse)_.*": (
         "When a chunk starts with a NaN, the running extreme skips it but the index does not move, so the result "
@@ -110,9 +112,10 @@ CAUSES = {
     "sparse_gather_float": (
         "Each value is loaded together with the next index (SparseGatherElementWise.S:185), so the last load reads one "
         "index past the end. The memory constraint does not cover that address, which can lie in the values' bank. "
-        "Whether Poplar's allocator allows for this is not documented."
+        + _ALLOCATOR
     ),
     "sparse_block_slice_(half|float)_8": (
-        "The output gets 8-byte stores (SparseDenseMultiSliceBlock.S:136), but the class declares it 4-byte aligned."
+        "The output gets 8-byte stores (SparseDenseMultiSliceBlock.S:136), but the class declares it 4-byte aligned. "
+        + _ALLOCATOR
     ),
 }

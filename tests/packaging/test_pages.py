@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 from pathlib import Path
 
 from verif.prove.catalog import built_in
@@ -31,6 +32,13 @@ def test_each_known_failure_is_a_spec_with_a_report():
     known = json.loads((REPORTS / "baseline.json").read_text("utf-8"))["failures"].keys()
     assert known == {report.stem for report in REPORTS.glob("bugs/*.md")}
     assert known <= {spec.name for spec in built_in()}
+
+
+def test_each_known_failure_has_one_cause_and_each_cause_a_spec():
+    causes = runpy.run_path(str(TOP / "scripts" / "poplibs_findings.py"))["CAUSES"]
+    known = json.loads((REPORTS / "baseline.json").read_text("utf-8"))["failures"]
+    assert [name for name in known if sum(bool(re.fullmatch(names, name)) for names in causes) != 1] == []
+    assert [names for names in causes if not any(re.fullmatch(names, spec.name) for spec in built_in())] == []
 
 
 def test_bug_reports_quote_no_line_of_the_sources(poplibs):
