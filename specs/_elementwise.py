@@ -5,13 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from verif.spec import Bound, Source, Type, apply, codelet, vertex
+from verif.specs._tile import ROOM
 
 Declaration = Callable[[Callable[..., None]], Callable[..., None]]
 
 ARITHMETIC = {"add": operator.add, "subtract": operator.sub, "multiply": operator.mul}
 REPEATS = 65535  # the most passes of one rpt
-ROWS = Bound(1, 4095, "far more than the host gives one vertex")
-_ROOM = 620 * 1024  # a tile's bytes, less 4 KiB for code, stacks and the vertex state
 
 
 def assembly(library: str, file: str, *link: str) -> Source:
@@ -41,7 +40,7 @@ def hardware(operation: Callable[..., Any], *operands: Any) -> Any:
 
 def sizes(most: int, why: str, *apart: Type, least: int = 1) -> Bound:
     """Up to the host's limit `most`, or until vectors of the types `apart`, which cannot overlap, fill the tile."""
-    fitting = _ROOM // sum(kind.size for kind in apart)
+    fitting = ROOM // sum(kind.size for kind in apart)
     return Bound(least, most, why) if most <= fitting else Bound(least, fitting, "more does not fit in a tile")
 
 

@@ -21,7 +21,8 @@ from verif.spec import (
     UShort,
     template,
 )
-from verif.specs._elementwise import ARITHMETIC, ROWS, assembly, declarer, divisible, op_type, regions
+from verif.specs._elementwise import ARITHMETIC, assembly, declarer, divisible, op_type, regions
+from verif.specs._tile import ROWS
 
 NAMES = ("binary_*", "broadcast_scalar_*")
 ONE_D, TWO_D = assembly("popops", "binaryOps1D.S"), assembly("popops", "binaryOps2D.S")
@@ -42,14 +43,14 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         in2: Rows = Nested(Input(T, like="out", align=8), OnePtr),
         out: Rows = Nested(Output(T, Span, align=8)),
     ) -> None:
-        for x, y, row in zip(in1, in2, out, strict=False):
+        for x, y, row in zip(in1, in2, out):
             row[:] = f(x, y)
 
     @declare("popops::BinaryOp2DInPlace", "binary_2d_in_place", rows=ROWS, size=regions(T, T))
     def binary_in_place(
         data: Rows = Nested(InOut(T, Span, align=8)), in2: Rows = Nested(Input(T, like="data", align=8), OnePtr)
     ) -> None:
-        for row, y in zip(data, in2, strict=False):
+        for row, y in zip(data, in2):
             row[:] = f(row, y)
 
     @declare("popops::BroadcastScalar2DData", "broadcast_scalar_2d", rows=ROWS, size=regions(T, T))
@@ -58,7 +59,7 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
         out: Rows = Nested(Output(T, like="data", align=8), OnePtr),
         b: Scalar = Input(T),
     ) -> None:
-        for x, row in zip(data, out, strict=False):
+        for x, row in zip(data, out):
             row[:] = f(x, b)
 
     @declare("popops::BroadcastScalar2DDataInPlace", "broadcast_scalar_2d_in_place", rows=ROWS, size=regions(T))

@@ -19,7 +19,8 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, hardware, sizes
+from verif.specs._elementwise import REPEATS, assembly, declarer, hardware, sizes
+from verif.specs._tile import ROWS
 
 NAMES = ("clamp_*", "broadcast_clamp_*")
 
@@ -40,12 +41,12 @@ def clamps(T: Type) -> None:
     def clamp(
         x: Rows = operand, low: Rows = operand, high: Rows = operand, out: Rows = Nested(Output(T, Span))
     ) -> None:
-        for row, *operands in zip(out, x, low, high, strict=False):
+        for row, *operands in zip(out, x, low, high):
             row[:] = clamped(*operands)
 
     @declare("popops::BroadcastClamp", "broadcast_clamp", rows=ROWS, size=sizes(*most, T, T))
     def broadcast_clamp(
         x: Rows = operand, low: Scalar = Input(T), high: Scalar = Input(T), out: Rows = Nested(Output(T, Span))
     ) -> None:
-        for row, row_x in zip(out, x, strict=False):
+        for row, row_x in zip(out, x):
             row[:] = clamped(row_x, low, high)

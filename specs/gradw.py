@@ -18,7 +18,7 @@ from verif.spec import (
     layout,
     offsets,
     template,
-)  # fmt: skip
+)
 
 NAMES = ("gradw_*",)
 HEADER = Source("lib/popsparse/codelets/asm/BlockSparseMatMulGradW.h.S", poplibs=True)

@@ -23,7 +23,8 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import ROWS, Declaration, assembly, counted, declarer, hardware, listed
+from verif.specs._elementwise import Declaration, assembly, counted, declarer, hardware, listed
+from verif.specs._tile import ROWS
 
 NAMES = ("swish_*", "gradient_*")
 
@@ -60,7 +61,7 @@ def activations(T: Type) -> None:
         data: Rows = Nested(Input(T, size="size", align=8), DeltaN),
         out: Rows = Nested(Output(T, like="data", align=8), OnePtr),
     ) -> None:
-        for x, row in zip(data, out, strict=False):
+        for x, row in zip(data, out):
             row[:] = swish(x)
 
     @two_d("popnn::NonLinearity2DInPlace", "swish_2d_in_place", rows=ROWS, size=listed(T.size))
@@ -107,5 +108,5 @@ def gradients(T: Type, op: str, slopes: Callable[[Array], list[Any]]) -> None:
         out: Rows = Nested(Input(T, like="in_grad", align=8), OnePtr),
         in_grad: Rows = Nested(Output(T, size="size", align=8), DeltaN),
     ) -> None:
-        for gradient, y, row in zip(out_grad, out, in_grad, strict=False):
+        for gradient, y, row in zip(out_grad, out, in_grad):
             row[:] = any_of(*[gradient * slope for slope in slopes(y)])

@@ -29,7 +29,8 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import ROWS, Declaration, assembly, counted, declarer
+from verif.specs._elementwise import Declaration, assembly, counted, declarer
+from verif.specs._tile import ROWS
 
 NAMES = ("scaled_float_*",)
 
@@ -38,7 +39,7 @@ class Kind(NamedTuple):
     name: str
     cls: str
     sign: int  # of kb
-    scales: int
+    scales: int  # 1 if ka is always 1, else 2
 
 
 ADD, SUBTRACT = Kind("add", "ScaledAdd", 1, 1), Kind("subtract", "ScaledSubtract", -1, 1)
@@ -98,6 +99,7 @@ def tolerance_field(*types: Type) -> Any:
 def declaration(
     kind: Kind, shape: str, A: Type, B: Type, K: Type, apart: bool, files: str, **bounds: Bound
 ) -> Declaration:
+    """`files` has the ends of the names of the source and of the files that it calls into."""
     three = kind is ADD or (kind is SUBTRACT and shape == "Supervisor")
     types = [A] if kind is X_MINUS else [A, B, K] if three else [A, K]
     suffix = "_".join([kind.name, *map(str, types), *["apart"] * apart])
@@ -107,7 +109,9 @@ def declaration(
 
 
 def cases(kinds: list[Kind], A: Type, B: Type, K: Type, files: str, constrained: bool = True) -> list[Any]:
-    return [(kind, A, B, K, apart, files) for kind in kinds for apart in (False, True)[: 1 + constrained]]
+    """A `constrained` class has a second version, for vectors that lie `apart`: in different memory elements."""
+    versions = (False, True) if constrained else (False,)
+    return [(kind, A, B, K, apart, files) for kind in kinds for apart in versions]
 
 
 @template(
@@ -129,7 +133,7 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         tolerance: Scalar = tolerance_field(A, B, K),
     ) -> None:
         combined = combiner(kind, ka if kind.scales == 2 else None, kb, tolerance)
-        for row, row_b in zip(a, b, strict=False):
+        for row, row_b in zip(a, b):
             if apart:
                 require(in_different_elements(row, row_b))
             row[:] = combined(row, row_b)

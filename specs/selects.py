@@ -40,7 +40,7 @@ def limits(T: Type) -> dict[str, Bound]:
 
 @template(Float, Int, UInt)
 def selects(T: Type) -> None:
-    source = Source(f"{FOLDER}select_{'int_float' if T.size == 4 else T}.S", poplibs=True)
+    source = Source(f"{FOLDER}select_int_float.S", poplibs=True)
     values, conditions = (Nested(Input(kind, like="out"), OnePtr) for kind in (T, Bool))
 
     @vertex(codelet("popops::Select", T), source, name=f"select_{T}", bounds=limits(T))

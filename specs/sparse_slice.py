@@ -24,6 +24,7 @@ from verif.spec import (
     Variable,
     WorkerId,
     bounded,
+    codelet,
     draw,
     during,
     each,
@@ -32,7 +33,7 @@ from verif.spec import (
     template,
     vertex,
     when,
-)  # fmt: skip
+)
 from verif.specs._workers import share
 
 NAMES = ("sparse_multi_slice_*", "multi_slice_worker_share")
@@ -58,7 +59,7 @@ def slices(T: Type) -> None:
         "z": Bound(2, 65535, "all for which the scale factor fits its field"),
         "gap": Bound(0, 8, "words of other data between a header and its rows"),
     }
-    symbol = f"__runCodelet_popsparse__SparseDenseMultiSliceElementWise___{T.mangled}"
+    symbol = codelet("popsparse::SparseDenseMultiSliceElementWise", T)
 
     @vertex(symbol, SOURCE, name=f"sparse_multi_slice_{T}", bounds=bounds, entry="supervisor")
     def sparse_multi_slice(

@@ -26,7 +26,8 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import ROWS, assembly, counted, declarer, divisible, hardware, listed, op_type, regions
+from verif.specs._elementwise import assembly, counted, declarer, divisible, hardware, listed, op_type, regions
+from verif.specs._tile import ROWS
 
 NAMES = ("unary_*",)
 
@@ -64,7 +65,7 @@ def unary(T: Type, op: str, f: Callable[[Any], Any]) -> None:
     def rows(
         x: Rows = Nested(Input(T, like="out", align=8), OnePtr), out: Rows = Nested(Output(T, Span, align=8))
     ) -> None:
-        for row_x, row in zip(x, out, strict=False):
+        for row_x, row in zip(x, out):
             row[:] = f(row_x)
 
     # In place, the non-linearities have a more compact vertex state.

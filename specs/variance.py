@@ -20,7 +20,8 @@ from verif.spec import (
     any_of,
     template,
 )
-from verif.specs._elementwise import REPEATS, ROWS, assembly, declarer, divisible, hardware, op_type, sizes
+from verif.specs._elementwise import REPEATS, assembly, declarer, divisible, hardware, op_type, sizes
+from verif.specs._tile import ROWS
 
 NAMES = ("variance_*",)
 ONE_D, TWO_D = assembly("popops", "VarianceConversion1D.S"), assembly("popops", "VarianceConversion2D.S")
@@ -60,7 +61,7 @@ def conversions(T: Type, Out: Type, op: str, forms: Callable[[Any, Any], list[An
         out: Rows = Nested(Output(Out, like="data", align=8), OnePtr),
         b: Scalar = Input(T),
     ) -> None:
-        for x, row in zip(data, out, strict=False):
+        for x, row in zip(data, out):
             row[:] = converted(x, b)
 
     if Out == T:
