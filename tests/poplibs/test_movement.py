@@ -1,13 +1,6 @@
 """PopLibs' data-movement vertices as they are, and with one line changed."""
 
-import re
-import shutil
-
 import pytest
-
-from verif.prove.catalog import built_in
-from verif.prove.prover import prove
-from verif.result import Options
 
 IN_RANGE = {"negative": (0, 0), "slices": (1, 2), "regions": (1, 1)}
 FEW_INDICES = {"vectors": (0, 0), "one_more": (0, 1), "values": (1, 4)}
@@ -15,23 +8,6 @@ ONE_BLOCK = dict.fromkeys(["buckets", "rows", "blocks", "offsets", "height"], (1
     "width": (4, 4),
     "columns": (4, 8),
 }
-
-
-@pytest.fixture
-def verdict(full_poplibs, tmp_path):
-    def run(name, edit=None, bounds=None):
-        """`edit` is a pattern, and what replaces its first match in the spec's source."""
-        (spec,) = built_in(name)
-        root = full_poplibs
-        if edit:
-            root, source = tmp_path, tmp_path / spec.source
-            shutil.copytree((full_poplibs / spec.source).parent, source.parent, copy_function=shutil.copyfile)
-            text, changes = re.subn(*edit, source.read_text(), count=1)
-            assert changes == 1
-            source.write_text(text)
-        return prove(spec, Options(root=str(root), includes=(str(full_poplibs / "include"),), bounds=bounds or {}))
-
-    return run
 
 
 @pytest.mark.parametrize(

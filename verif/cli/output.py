@@ -7,6 +7,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 from verif.cli import BAD_INPUT, REFUTED, UNKNOWN
@@ -120,7 +121,7 @@ class Output:
         """Write the reports, and give the exit status: of the results' own, the least that is not 0."""
         for name in self._reports:
             try:
-                self.write(name, lambda: FORMATS[name](self.results, self._root))  # noqa: B023
+                self.write(name, partial(FORMATS[name], self.results, self._root))
             except InputError as error:
                 self._failures.append(error)
         if self._failures:

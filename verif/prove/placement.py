@@ -16,8 +16,8 @@ from verif.terms.core import APP
 
 def stacks(scenario: Scenario) -> list[Buffer]:
     """The stack of each context that runs. A lone worker uses context 0's, whichever worker it is."""
-    entry = scenario.spec.entry
-    contexts = 1 if scenario.spec.has_one_context else scenario.target.workers + (entry == "supervisor")
+    spec = scenario.spec
+    contexts = 1 if spec.has_one_context else scenario.target.workers + (spec.entry == "supervisor")
     return [scenario.stack(context, context != SUPERVISOR) for context in range(contexts)]
 
 

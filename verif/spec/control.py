@@ -200,5 +200,6 @@ def draw(name: str, row: Any, column: Any, value: Any) -> None:
     """Put a value in a table that a counterexample shows, for data whose meaning its bytes do not show."""
     run = current()
     if run.concrete and run.guard:
-        place = number(row), number(column)
-        run.drawings.setdefault(name, {})[place] = repr(operand(value))  # type: ignore[index]
+        y, x = number(row), number(column)
+        assert isinstance(y, int) and isinstance(x, int)
+        run.drawings.setdefault(name, {})[y, x] = repr(operand(value))

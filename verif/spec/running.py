@@ -108,4 +108,4 @@ def python_tallies() -> dict[str, object]:
     """The spec's variables that could be counting passes of a loop: plain numbers, and the sizes of containers."""
     local = _spec_frame().f_locals.items()
     sizes = {name: len(value) for name, value in local if isinstance(value, list | tuple | dict | set)}
-    return {name: value for name, value in local if isinstance(value, int | float | str)} | sizes
+    return {**{name: value for name, value in local if isinstance(value, int | float | str)}, **sizes}

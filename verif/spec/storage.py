@@ -98,8 +98,8 @@ class Storage:
                     index = var("index", -FAR, FAR)
                     return lambda position: substitute(read(index), {**at, index: position})
 
-                places = [substitute(value, at) for value in each[:4]]
-                yield Assignment(*places[:4], each.step, tuple(map(moved, each.options)))  # type: ignore[call-arg,arg-type]
+                guard, there, start, length = (substitute(value, at) for value in each[:4])
+                yield Assignment(guard, there, start, length, each.step, tuple(map(moved, each.options)))
 
     def reader(self, row: Value) -> Reader:
         if self.buffer.writable and self.buffer.rows is not None and current().generic not in (None, row):
