@@ -73,10 +73,8 @@ def _measures(spec: Spec, name: str, value: Any) -> Iterator[tuple[Any, int]]:
         if isinstance(field, NestedField) or vector.columns is not None:
             yield field.rows if isinstance(field, NestedField) else field.size, len(rows)
         for _ in spec.parameters:  # follow `like`, but not for ever
-            if vector.like in spec.parameters and isinstance(
-                other := innermost(spec.parameters[vector.like]), VectorField
-            ):
-                vector = other
+            other = innermost(spec.parameters.get(vector.like or "", vector))
+            vector = other if isinstance(other, VectorField) else vector
         yield from ((vector.columns or vector.size, len(row)) for row in rows)
 
 
