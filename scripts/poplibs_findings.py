@@ -88,7 +88,7 @@ CAUSES = {
     ),
     "swish_1d_in_place_half": (
         "The assembly takes its data to be 4-byte aligned, but the class declares no alignment, and the host connects "
-        "any contiguous region. " + _ALLOCATOR
+        "any contiguous region."
     ),
     "scaled_float_1d_(add|subtract)_half_float_.*": (
         "A load that only moves a pointer (ScaledAddSupervisor_fp.S:916) reads more than 24 bytes past the end of B. "
