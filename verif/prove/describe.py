@@ -15,7 +15,7 @@ def describe(scenario: Scenario) -> dict[str, str]:
     for name, argument in scenario.arguments.items():
         hidden = innermost(scenario.spec.parameters[name]).role == "output"
         if isinstance(argument, Rows):
-            count = argument.size.value
+            count = argument.count
             assert isinstance(count, int)
             rows = [f"[{row}] {_vector(argument.at(row), hidden)}" for row in range(min(count, _ROWS))]
             inputs[name] = "\n".join([*rows, *[f"... {count} rows"] * (count > _ROWS)]) or "no rows"

@@ -222,11 +222,11 @@ class Rows:
     """A vector of vectors. Looping over it covers every row, however many there are."""
 
     def __init__(self, storage: Storage, count: Value) -> None:
-        self._storage, self._count = storage, count
+        self._storage, self.count = storage, count
 
     @property
     def size(self) -> Scalar:
-        return Scalar(self._count)
+        return Scalar(self.count)
 
     def at(self, row: Value) -> View:
         storage = self._storage
@@ -234,7 +234,7 @@ class Rows:
 
     def __getitem__(self, key: Any) -> View:
         run, row = current(), number(key)
-        if (inside := within(row, 0, self._count)) != 1:
+        if (inside := within(row, 0, self.count)) != 1:
             run.indexings.append(run.claim(inside, "there may be no such row"))
         return self.at(row)
 
@@ -243,7 +243,7 @@ class Rows:
 
     def indices(self) -> Iterator[Scalar]:
         """The number of each row."""
-        run, count = current(), self._count
+        run, count = current(), self.count
         if run.concrete:
             assert isinstance(count, int)
             yield from map(Scalar, range(count))
