@@ -31,3 +31,6 @@ CALLEE_SAVED = (FP, SP)  # what a supervisor vertex must restore
 def is_sink(register: Reg) -> bool:
     """Whether nothing written to it is kept. Groups are aligned, so their first register tells."""
     return register.slot in SINKS
+
+
+GENERAL = (*range(12), *range(A0, A0 + 8))  # m0-m11 and a0-a7, which code may read and write

@@ -86,13 +86,9 @@ class Input:
         end = self.subject.target.memory_end
         programs = filter(None, (self.subject.program, self.subject.reference))
         taken, wanted, owners = [section for each in programs for section in placement.data_sections(each)], [], []
-        for buffer in sorted(
-            sized.buffers, key=lambda buffer: -sized.unknowns[f"{buffer.name} address"].low * buffer.align
-        ):
-            table, unknown = (
-                self.values.setdefault(f"{buffer.name} address", {}),
-                sized.unknowns[f"{buffer.name} address"],
-            )
+        unknowns = {buffer: sized.unknowns[f"{buffer.name} address"] for buffer in sized.buffers}
+        for buffer, unknown in sorted(unknowns.items(), key=lambda item: -item[1].low * item[0].align):
+            table = self.values.setdefault(unknown.name, {})
             if len(rows_of(buffer)) > end:
                 raise Illegal
             for row in rows_of(buffer):

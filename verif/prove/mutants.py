@@ -10,10 +10,9 @@ from verif.asm.program import Instruction, OpenImmediate, Operand, Program, Reg
 from verif.models.instructions import INSTRUCTIONS
 from verif.models.isa import Definition
 from verif.models.pseudo import PSEUDOS
-from verif.models.registers import A0, NAMES
+from verif.models.registers import A0, GENERAL, NAMES
 from verif.replay.validation import is_well_formed
 
-_GENERAL = (*range(12), *range(A0, A0 + 8))  # the registers that code may read and write
 _HI12_STEP = 1 << 20
 
 
@@ -33,7 +32,7 @@ def mutants(program: Program, reached: Iterable[int]) -> list[Mutant]:
     """For each instruction at these addresses that is not a no-op already. No edit moves any code."""
     parts = [(address, half, part) for address in sorted(reached) for half, part in enumerate(program.code[address])]
     operands = [operand for _, _, part in parts for operand in part.operands]
-    used = {each._replace(broadcast="") for each in operands if isinstance(each, Reg) and each.slot in _GENERAL}
+    used = {each._replace(broadcast="") for each in operands if isinstance(each, Reg) and each.slot in GENERAL}
     found = [
         Mutant(address, half, edit, edited._replace(text=f"{part.text} [{edit}]"))
         for address, half, part in parts
@@ -92,7 +91,7 @@ def _relatives(part: Instruction) -> Iterator[str]:
 
 def _other_register(old: Reg, used: set[Reg]) -> list[Reg]:
     """The next one of the same kind that the code uses, since that is likely to hold something."""
-    kind = [Reg(slot, old.width) for slot in _GENERAL if slot // A0 == old.slot // A0 and slot % old.width == 0]
+    kind = [Reg(slot, old.width) for slot in GENERAL if slot // A0 == old.slot // A0 and slot % old.width == 0]
     others = [each for each in kind if each.slot != old.slot]
     others.sort(key=lambda each: (each not in used, each.slot < old.slot))
     return [each._replace(broadcast=old.broadcast) for each in others[:1]]

@@ -31,11 +31,10 @@ def fits(scenario: Scenario, program: Program) -> Value:
     needed: Value = target.over_read + sum(size for _, size in data_sections(program))
     for buffer in scenario.buffers:
         first = buffer.size(0) + buffer.align
-        needed += (
-            first
-            if buffer.rows is None
-            else ite(buffer.rows, first + (buffer.rows - 1) * (buffer.size(1) + buffer.align - 1), 0)
-        )
+        if buffer.rows is None:
+            needed += first
+        else:
+            needed += ite(buffer.rows, first + (buffer.rows - 1) * (buffer.size(1) + buffer.align - 1), 0)
     return le(needed, target.memory_end - target.memory_start)
 
 
@@ -85,12 +84,11 @@ def touching(scenario: Scenario, conditions: list[Value]) -> list[Value]:
     """Ways for two outputs to share a word, or an output to follow an input. A proof never asks who a neighbour is."""
     placed = placed_in(subterms(conditions))
     placed += [Placed(buffer, row) for buffer in scenario.buffers for row in range(1 if buffer.rows is None else 2)]
-    ragged = [each for each in dict.fromkeys(placed) if each.buffer.role == "output" and each.buffer.unit < 4]
-    inputs, outputs = (
-        [each for each in dict.fromkeys(placed) if each.buffer.role == role] for role in ("input", "output")
-    )
+    inputs = [each for each in dict.fromkeys(placed) if each.buffer.role == "input"]
+    outputs = [each for each in dict.fromkeys(placed) if each.buffer.role == "output"]
+    ragged = [each for each in outputs if each.buffer.unit < 4]
     pairs = [(a, b, ne(b.extent[0] % 4, 0)) for a, b in islice(permutations(ragged, 2), 12)]
-    if scenario.spec.entry in ("multi", "supervisor"):
+    if not scenario.spec.has_one_context:
         pairs += [(a, b, 1) for a, b in islice(product(inputs, outputs), 4)]
     return [and_(a.exists, b.exists, eq(sum(a.extent), b.extent[0]), more) for a, b, more in pairs]
 

@@ -8,7 +8,7 @@ from typing import Any
 from verif.asm.program import Program
 from verif.errors import InputError
 from verif.models import toolchain
-from verif.models.registers import NAMES
+from verif.models.registers import GENERAL, NAMES
 from verif.models.target import TARGETS
 from verif.prove.plan import Job
 from verif.result import Options
@@ -71,6 +71,6 @@ class Subject:
 
     def slot(self, register: str) -> int:
         name = register.removeprefix("$")
-        if name not in (*NAMES[:12], *NAMES[16:24]):
+        if name not in NAMES or NAMES.index(name) not in GENERAL:
             raise InputError(f"{register!r} is not one of m0-m11 and a0-a7", self.spec.location)
         return NAMES.index(name)

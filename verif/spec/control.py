@@ -163,10 +163,8 @@ def _assume_throughout(condition: Value, unknowns: list[Value]) -> None:
     applications = [term for term in subterms([condition]) if term.op == APP]
     dependent = [term for term in applications if term.args and set(unknowns) & set(subterms(term.args))]
     direct = [term for term in dependent if all(unknown in term.args for unknown in unknowns)]
-    repeated = len({term.function for term in direct}) < len(
-        [t for t in dependent if t.function in {d.function for d in direct}]
-    )
-    if not direct or repeated:
+    functions = {term.function for term in direct}
+    if not direct or sum(term.function in functions for term in dependent) > len(functions):
         raise InputError("a condition on a long array may relate only elements at the same index")
     for term in direct:
         _add_axiom(term, condition, unknowns)

@@ -142,18 +142,18 @@ class Scenario(Run):
 
     def _argument(self, name: str) -> Any:
         if name not in self.arguments:
-            if name in self._resolving or name not in self.spec.parameters:
-                raise InputError(
-                    f"`{name}` depends on itself" if name in self._resolving else f"no parameter is `{name}`"
-                )
+            if name in self._resolving:
+                raise InputError(f"`{name}` depends on itself")
+            if name not in self.spec.parameters:
+                raise InputError(f"no parameter is `{name}`")
             self._resolving.add(name)
             field = self.spec.parameters[name]
             if isinstance(field, NumberField):
                 self.arguments[name] = self._number(name, field)
+            elif isinstance(field, VectorField):
+                self.arguments[name] = self._vector(name, field)
             else:
-                self.arguments[name] = (
-                    self._vector(name, field) if isinstance(field, VectorField) else self._nested(name, field)
-                )
+                self.arguments[name] = self._nested(name, field)
         return self.arguments[name]
 
     def _number(self, name: str, field: NumberField) -> Scalar:
