@@ -1,5 +1,7 @@
 """Small points and ranges within a spec's bounds."""
 
+from collections.abc import Callable, Iterator
+
 from verif.result import Bounds
 
 
@@ -17,8 +19,12 @@ def narrowed(bounds: Bounds, reach: int) -> Bounds:
     return {name: (low, min(high, max(low, 1) + reach)) for name, (low, high) in bounds.items()}
 
 
-def probes(bounds: Bounds) -> list[Bounds]:
-    """Small bounds. Where there are many, the least of all, and then each by itself a little wider."""
+def probes(bounds: Bounds, steps: Callable[[Bounds], int]) -> Iterator[Bounds]:
+    """Small bounds. Where there are many, those that add to the spec's `steps` are widened one at a time."""
     least, wider = narrowed(bounds, 0), narrowed(bounds, 2)
-    each = [least, *[least | {name: wider[name]} for name in bounds if wider[name] != least[name]]]
-    return [probe for probe in (each if len(bounds) > 2 else [least, wider, narrowed(bounds, 24)]) if probe != bounds]
+    each = [least, wider, narrowed(bounds, 24)]
+    if len(bounds) > 2:
+        costly = [name for name in bounds if steps(least | {name: wider[name]}) > steps(least)]
+        base = wider | {name: least[name] for name in costly}
+        each = [least, base, *[base | {name: wider[name]} for name in costly]]
+    yield from (probe for number, probe in enumerate(each) if probe != bounds and probe not in each[:number])

@@ -32,7 +32,7 @@ def fuzzing(examples: int, seed: int) -> Callable[[Spec, Options], Result]:
     try:
         import hypothesis  # noqa: F401
     except ImportError:
-        raise InputError("fuzzing needs Hypothesis: pip install 'verif[fuzz]'") from None
+        raise InputError("fuzzing needs Hypothesis: install the extra verif[fuzz]") from None
     return partial(fuzz, examples=examples, seed=seed)
 
 

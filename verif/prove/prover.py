@@ -18,6 +18,7 @@ from verif.prove.witness import Witnesses
 from verif.result import Bounds, Options, Result
 from verif.solve import Solver
 from verif.spec import Spec
+from verif.spec.scenario import Scenario
 from verif.terms import forget
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        found = (self.attempt(probe).counterexample for probe in probes(bounds))
+        found = (self.attempt(probe).counterexample for probe in probes(bounds, self._steps))
         whole.detour = lambda: next(filter(None, found), None)  # most bugs show within small bounds, and far sooner
         whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
@@ -102,6 +103,10 @@ class Prover:
             if attempt.counterexample is not None or (attempt.proved and attempt.scenario.bounds == bounds):
                 return attempt
         return whole
+
+    def _steps(self, bounds: Bounds) -> int:
+        scenario = Scenario(self.subject.spec, bounds, self.subject.target).run()
+        return len(scenario.contract) + sum(len(storage.assigned) for storage in scenario.outputs)
 
     def _second_thoughts(self, bounds: Bounds) -> Iterator[Attempt]:
         """A summary may have lost what the proof needs, and what is too hard in general may fail on few rows."""

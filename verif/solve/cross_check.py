@@ -17,7 +17,7 @@ _SOLVERS = {BIT_VECTORS: "bitwuzla", INTEGERS: "cvc5"}
 class CrossCheck:
     def __init__(self) -> None:
         if missing := [package for package in ("pysmt", *_SOLVERS.values()) if find_spec(package) is None]:
-            raise InputError(f"--cross-check needs {', '.join(missing)}: run `pip install 'verif[solvers]'`")
+            raise InputError(f"--cross-check needs {', '.join(missing)}: install the extra verif[solvers]")
         self.confirmed: Counter[str] = Counter()  # by theory
         self._dispute: str | None = None
 
