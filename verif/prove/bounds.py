@@ -26,5 +26,5 @@ def probes(bounds: Bounds, steps: Callable[[Bounds], int]) -> Iterator[Bounds]:
     if len(bounds) > 2:
         costly = [name for name in bounds if steps(least | {name: wider[name]}) > steps(least)]
         base = wider | {name: least[name] for name in costly}
-        each = [least, base, *[base | {name: wider[name]} for name in costly]]
+        each = [least, base, *[base | {name: bounds[name]} for name in costly]]
     yield from (probe for number, probe in enumerate(each) if probe != bounds and probe not in each[:number])
