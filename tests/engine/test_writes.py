@@ -26,7 +26,8 @@ def test_a_strided_write_covers_the_cells_that_its_passes_store_to(start, stride
     i = passes.counter
     values = tuple(10 * i + lane for lane in range(width))
     write = Write(OUT, 0, start + stride * i, values, facts.choose(t.ne(i, skipped)), HERE).repeated(passes)
-    assert (write is None) == (abs(stride) < width)
+    assert write is not None or abs(stride) < width
+    assert write is None or abs(stride) >= width or len(set(range(total)) - {skipped}) < 2
     if write is not None:
         stores = product(set(range(total)) - {skipped}, range(width))
         expected = {start + stride * n + lane: 10 * n + lane for n, lane in stores}
@@ -50,6 +51,20 @@ def test_a_loop_over_rows_may_give_each_its_own_start_and_length(first, step, ro
         (row + up, cell + on) for row, cell in [(0, 0), *expected] for up in (-1, 0, step) for on in (-1, 0, stride)
     }:
         assert write.over(row, cell, -1) == expected.get((row, cell), -1)
+
+
+@settings(max_examples=60)
+@given(small, small.filter(bool), totals, st.integers(1, 4), st.integers(0, 4))
+def test_nested_loops_over_one_row_are_one_loop(start, stride, chunks, chunk, made):
+    outer, facts = loop(t.Facts(), chunks)
+    inner, facts = loop(facts, made := min(made, chunk))
+    r, i = outer.counter, inner.counter
+    write = Write(OUT, 0, start + stride * (chunk * r + i), (10 * r + i,), facts, HERE)
+    write = write.repeated(inner).chunked(outer, chunk)
+    expected = {start + stride * (chunk * n + m): 10 * n + m for n in range(chunks) for m in range(made)}
+    for cell in range(-90, 90) if write else expected:
+        assert write.over(0, cell, -1) == expected.get(cell, -1)
+        assert write.covers(0, cell, 2) == (expected.get(cell, 99) < 20)
 
 
 def test_a_write_whose_pass_cannot_be_told_from_its_cell_has_no_summary():

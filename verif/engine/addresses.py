@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from verif.buffer import Buffer
 from verif.terms import Term, Value, linear, memo, subterms, weighted
-from verif.terms.core import APP, DIV, ITE, MOD
+from verif.terms.core import APP, DIV, ITE, MOD, MUL
 
 _WIDE = 1 << 20  # a remainder by this much or more leaves every address as it is
 _pointing = memo()
@@ -75,6 +75,12 @@ def open_choice(address: Value) -> Term | None:
         if part.op in (DIV, MOD) and (within := open_choice(part.args[0])) is not None:
             return within
     return None
+
+
+def shares(offset: Value) -> list[Term]:
+    """The factors in an offset that are quotients with few values, as where each worker takes a run of rows."""
+    factors = [factor for part in linear(offset)[0] if part.op == MUL for factor in part.args]
+    return [factor for factor in factors if factor.op == DIV and factor.high - factor.low < 4]
 
 
 def low_bits(offset: Value) -> list[Term]:

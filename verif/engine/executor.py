@@ -14,13 +14,15 @@ from verif.engine.sketch import Sketch
 from verif.engine.state import State, merge
 from verif.engine.summary import Exits, Pass, summarise
 from verif.errors import Location
-from verif.terms import Value, eq, gt, le
+from verif.terms import Term, Value, eq, ge, gt, not_
+from verif.terms.core import ITE
 
 END = "end"
 MOST_PASSES = 300  # of an unrolled loop that could have ended earlier
 _MOST_SURE_PASSES = 70_000  # of any unrolled loop
 _MOST_WRITES = 8192
 _SUSPICIOUS_PASSES = 20
+_RAGGED_PASSES = 8  # a loop this short may be for the ragged end of a buffer, where low bits settle every branch
 _MOST_PATHS = 200  # at one instruction, before they are merged
 _MOST_DETOURS = 500
 
@@ -36,7 +38,7 @@ class Code:
 
     def __init__(self) -> None:
         self.graphs: dict[Node, Graph] = {}
-        self.sketches: dict[Hashable, Sketch] = {}
+        self.sketches: dict[Hashable, Sketch | None] = {}
         self.unsummarised: set[Hashable] = set()
 
 
@@ -137,8 +139,8 @@ class Executor:
             for state in states:
                 self.session.give_up(state.facts, message, self._location(source.address))
 
-    def _merged(self, states: Sequence[State]) -> list[State]:
-        """As few states as possible, without merging different code pointers."""
+    def _merged(self, states: Sequence[State], by_alignment: bool = False) -> list[State]:
+        """As few states as possible, without merging different code pointers, or `by_alignment` different low bits."""
         if len(states) < 2:
             return list(states)
         groups: dict[Hashable, list[State]] = {}
@@ -147,7 +149,7 @@ class Executor:
             pointers = frozenset(
                 (k, v) for k, v in state.cells.items() if type(k) is int and type(v) is int and v in code
             )
-            groups.setdefault(pointers, []).append(state)
+            groups.setdefault((pointers, by_alignment and state.facts.alignments()), []).append(state)
         return [merge(group) for group in groups.values()]
 
     # Loops
@@ -159,10 +161,29 @@ class Executor:
             return pending.pop(loop.head, []), pending
 
         sketch = self._sketch(loop, partial(Sketch.of_loop, self.context, graph, loop))
-        last = sketch.last_pass(state) if sketch else None
-        if sketch and last is not None and (exits := self._summary(loop, sketch, state, last + 1, True, one_pass)):
-            return exits
-        return self._unroll(state, lambda start, _: one_pass(start), self._location(loop.head.address))
+        later = self._sketch((loop, "later"), sketch.after_first_pass) if sketch else None
+        states, exits = one_pass(state) if later else ([state], {})
+        sketch = later or sketch
+        for entry, last in [case for start in states for case in _last_passes(sketch, start)]:
+            if sketch and last is not None and (found := self._summary(loop, sketch, entry, last + 1, True, one_pass)):
+                _join(exits, found)
+                continue
+            for rest in self._after_full_chunks(loop, entry, one_pass):
+                _join(exits, self._unroll(rest, lambda start, _: one_pass(start), self._location(loop.head.address)))
+        return exits
+
+    def _after_full_chunks(self, loop: Loop, state: State, one_pass: Pass) -> list[State]:
+        """Summarise the passes that each take a whole chunk. The last few, which differ, are left to unroll."""
+        if (sketch := self.code.sketches.get(loop)) is None:
+            return [state]
+        for spare in (1, 2):
+            full = self._sketch((loop, spare), partial(sketch.in_full_chunks, spare))
+            (entry, total), *others = _last_passes(full, state)
+            if full is None or total is None or not self.session.holds(entry.facts, ge(total, 0)):
+                continue
+            if done := self._summary((loop, spare), full, entry, total, False, one_pass):
+                return done[None] + [other for other, _ in others]
+        return [state]
 
     def _repeat(self, state: State, address: int, bundles: int, count: Value, location: Location) -> list[State]:
         def one_pass(start: State) -> tuple[list[State], Exits]:
@@ -176,9 +197,7 @@ class Executor:
             more = start.facts.simplify(gt(count, number))
             if isinstance(more, int):
                 return one_pass(start) if more else ([], {None: [start]})
-            shares = start.facts.shares(2)
-            done = start.updated(start.facts.choose(le(count, number), shares[0]))
-            going = start.updated(start.facts.choose(more, shares[1]))
+            done, going = _split(start, not_(more))
             return one_pass(going)[0] if self.session.possible(going.facts) else [], {None: [done]}
 
         count = state.facts.simplify(count)
@@ -186,7 +205,7 @@ class Executor:
         exits = sketch and self._summary(address, sketch, state, count, False, one_pass)
         return (exits or self._unroll(state, tested_pass, location)).get(None, [])
 
-    def _sketch(self, loop: Hashable, make: Callable[[], Sketch]) -> Sketch | None:
+    def _sketch(self, loop: Hashable, make: Callable[[], Sketch | None]) -> Sketch | None:
         if self.session.summaries == "none" or (loop, len(self.session.counters)) in self.code.unsummarised:
             return None
         if loop not in self.code.sketches:
@@ -236,11 +255,26 @@ class Executor:
                     self.context.splits_low_bits = splits
                 again += going
                 _join(exits, leaving)
-            states = self._merged(again)
+            states = self._merged(again, number < _RAGGED_PASSES)
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
             states = [state for state in states if state not in forked or self.session.possible(state.facts)]
             number, open_passes = number + 1, open_passes + bool(forked)
-        return exits if number == 1 else {k: self._merged(s) for k, s in exits.items()}
+        return exits if number == 1 else {k: self._merged(s, number <= _RAGGED_PASSES) for k, s in exits.items()}
+
+
+def _last_passes(sketch: Sketch | None, state: State) -> list[tuple[State, Value | None]]:
+    """The pass that a loop ends in. Where that is `max(x, 0)`, as two paths, which have far simpler terms."""
+    last = sketch.last_pass(state) if sketch else None
+    if isinstance(last, Term) and last.op == ITE and 0 in last.args:
+        some = not_(last.args[0]) if last.args[1] == 0 else last.args[0]
+        return [(side, side.facts.simplify(last)) for side in _split(state, some)]
+    return [(state, last)]
+
+
+def _split(state: State, condition: Value) -> list[State]:
+    """The state where a condition holds, and where it does not."""
+    sides = zip((condition, not_(condition)), state.facts.shares(2), strict=True)
+    return [state.updated(state.facts.choose(side, share)) for side, share in sides]
 
 
 def _join(pending: Exits, more: Exits) -> None:

@@ -52,15 +52,14 @@ class Graph:
         code = self._program.code
         bundle = code[node.address]
         after = node.address + 4 * len(bundle)
-        definition, operands = INSTRUCTIONS.get(bundle[0].mnemonic), bundle[0].operands
-        flow = definition.flow if definition else "next"
+        flow, operands = _flow(bundle), bundle[0].operands
         first, last = (operands[0], operands[-1]) if operands else (None, None)
         if flow == "exit":
             return []
         if flow == "indirect" and isinstance(first, Reg):
             back = node.returns[-1:]
-            labels = self._labels.get(first.slot, {})
-            linked = back and any(call[0].operands[:1] == (first,) for call in self._calls_before(back[0]))
+            labels = self._labels.get(first.slot, {}) | self._computed_targets(node.address, first)
+            linked = back and any(call[0].operands[:1] == (first,) for call in self._bundles_before(back[0]))
             return [node.to(address) for address in (back if linked or not labels else labels)]
         if not isinstance(last, int):
             return [Node(after, node.returns)]
@@ -71,7 +70,25 @@ class Graph:
         following = [] if flow == "jump" else [Node(after + 8 * (last + 1) * (flow == "repeat"), node.returns)]
         return following + [node.to(last)] * (flow in ("jump", "branch"))
 
-    def _calls_before(self, address: int) -> list[tuple[Instruction, ...]]:
+    def _computed_targets(self, address: int, register: Reg) -> dict[int, None]:
+        """If a distance was just added to a label, as in a jump into an unrolled body: the straight code round it."""
+        code = self._program.code
+        targets: dict[int, None] = {}
+        recent = [code[before][0] for before in range(address - 16, address, 4) if before in code]
+        sums = [each.operands for each in recent if each.mnemonic in ("add", "sub") and each.operands[0] == register]
+        for source in [operand for operands in sums for operand in operands[1:] if isinstance(operand, Reg)]:
+            for label in self._labels.get(source.slot, ()):
+                start = label
+                while (earlier := self._bundles_before(start)) and _flow(earlier[0]) == "next":
+                    start -= 4 * len(earlier[0])
+                while start in code:
+                    targets[start] = None
+                    if _flow(code[start]) != "next":
+                        break
+                    start += 4 * len(code[start])
+        return targets
+
+    def _bundles_before(self, address: int) -> list[tuple[Instruction, ...]]:
         code = self._program.code
         return [code[address - 4 * length] for length in (1, 2) if len(code.get(address - 4 * length, ())) == length]
 
@@ -101,3 +118,8 @@ class Graph:
             if start in nodes and start not in numbers:
                 visit(start)
         return order[::-1]
+
+
+def _flow(bundle: tuple[Instruction, ...]) -> str:
+    definition = INSTRUCTIONS.get(bundle[0].mnemonic)
+    return definition.flow if definition else "next"

@@ -88,6 +88,10 @@ class Context(Processor):
         self.holds(eq(plain, address), f"the address of a {verb} may wrap round")
         for part in addresses.low_bits(place.offset):
             self.enumerate(part)
+        if place.buffer.width is not None and not self.session.counters:
+            for share in addresses.shares(place.offset):
+                self.session.shares[share] = None
+                self.enumerate(share)
         offset = self.facts.simplify(place.offset)
         return Place(place.buffer, place.row, self.enumerate(offset) if place.buffer.role == "stack" else offset)
 
@@ -186,10 +190,11 @@ class Context(Processor):
         index = self.facts.simplify(offset // buffer.unit)
         values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, size // buffer.unit)]
         band = self._band(buffer, index, len(values))
-        whole = band is not None
+        inside = within(offset, 0, buffer.size(row) - size + 1)
+        whole = band is not None or (buffer.unit < 4 < size and self.holds(inside))  # one question, not one a lane
         if not whole:
             self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
-            whole = buffer.unit == 4 or self.facts.simplify(within(offset, 0, buffer.size(row) - size + 1)) == 1
+            whole = buffer.unit == 4 or self.facts.simplify(inside) == 1
         self._record(place, index, len(values), True, not whole, band)
         self._stored = (buffer, row)
         if buffer.role == "stack":

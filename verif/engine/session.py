@@ -74,6 +74,7 @@ class Session:
         self.scopes: list[Scope] = []
         self.counters: tuple[Term, ...] = ()  # of the open loops, outermost first
         self.wary_of_over_reads = False  # whether to count their use as a race, where no postcondition would notice it
+        self.shares: dict[Term, None] = {}  # numbers with few values that settle which worker has a row of a matrix
         self.executed: set[int] = set()
         self.facts: set[str] = set()  # hardware facts relied on
 

@@ -6,6 +6,7 @@ Nothing here is trusted: `summary.py` checks every guess by induction.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 
 from verif.engine import addresses
@@ -23,20 +24,42 @@ from verif.terms import (
     bits,
     concat,
     evaluate,
+    ge,
+    gt,
+    ite,
     linear,
     maximum,
     minimum,
     not_,
     signed,
+    substitute,
     subterms,
     transform,
     var,
     weighted,
+    within,
 )  # fmt: skip
-from verif.terms.core import APP, EQ, GE, MOD, NOT
+from verif.terms.core import APP, EQ, GE, ITE, MOD, NOT
 
 Guess = Callable[[Value], Value]  # a cell's value at the start of a pass, by the number of the pass
 _M_REGISTERS = 12
+_WIDE = 1 << 20
+
+
+class Prefetch:
+    """A guess that each pass starts with an input's word, `stride` bytes on. Past the input's end it says nothing."""
+
+    def __init__(self, first: addresses.Place, stride: Value) -> None:
+        self.first, self.stride = first, stride
+
+    def _index(self, number: Value) -> Value:
+        return (self.first.offset + self.stride * number) // 4
+
+    def exists(self, number: Value) -> Value:
+        return within(self._index(number), 0, self.first.buffer.length(self.first.row))
+
+    def __call__(self, number: Value) -> Value:
+        return self.first.buffer.content(self.first.row, self._index(number))
 
 
 class _Unknowable(Exception):
@@ -53,6 +76,9 @@ class Sketch(Processor):
         self._loads = {size: Function("memory", 0, (1 << 8 * size) - 1) for size in (1, 2, 4, 8, 16)}
         self._keys: dict[Value, Key] = {}  # the cell that each placeholder is the first value of
         self._placeholders: dict[Key, Value] = {}
+        self._inherited: set[int] = set()  # the registers that a pass reads before it writes them
+        self._context = context
+        self._ways: dict[State, Value] = {}  # the condition of the last branch that led to each
         self.start = State(Facts(), self._placeholder, {})
         self.end: State | None = None
         self.continues: list[Value] = []  # at each way out of the loop, the condition for staying in
@@ -62,6 +88,11 @@ class Sketch(Processor):
             value = self._loads[4](key[1]) if isinstance(key, tuple) else var(f"r{key}", 0, WORD - 1)
             self._placeholders[key], self._keys[value] = value, key
         return self._placeholders[key]
+
+    def _read(self, slot: int) -> Value:
+        if slot not in self.state.cells:
+            self._inherited.add(slot)
+        return super()._read(slot)
 
     def load(self, address: Value, size: int, dropped: bool = False) -> Value:
         return self.state["at", address] if size == 4 else self._loads[size](address)
@@ -80,13 +111,36 @@ class Sketch(Processor):
         pass
 
     def _joined(self, states: Sequence[State]) -> State:
-        keys = {key: None for state in states for key in state.cells}
-        agreed = {key: all(state[key] == states[0][key] for state in states) for key in keys}
-        cells = {key: states[0][key] if same else var("either", 0, WORD - 1) for key, same in agreed.items()}
-        return self.start.updated(self.start.facts, dict(cells))
+        ways = [self._ways.get(state, 1) for state in states]
+        two_arms = len(ways) == 2 and ways[0] == not_(ways[1])
 
-    def _after_any_passes(self, before: State, ends: Sequence[State]) -> State:
-        return self._joined([before, *ends])
+        def value(key: Key) -> Value:
+            values = [state[key] for state in states]
+            if len(set(values)) == 1:
+                return values[0]
+            if two_arms and all(isinstance(each, int) or each in self._keys for each in values):
+                return ite(ways[0], *values)
+            return _anything()
+
+        joined = self.start.updated(self.start.facts, {key: value(key) for state in states for key in state.cells})
+        self._ways[joined] = ways[0] if len(ways) == 1 else 1
+        return joined
+
+    def _after_repeat(self, before: State, end: State, count: Value) -> State:
+        steps = {key: (end[key] - before[key]) % WORD for key in end.cells if isinstance(key, int)}
+        moved: dict[Key, Value] = {
+            key: _affine(before[key], signed(step, 32), count) for key, step in steps.items() if isinstance(step, int)
+        }
+        return self._joined([before, end]).updated(self.start.facts, dict(moved))
+
+    def _in_last_pass(self, graph: Graph, loop: Loop, entry: State) -> State:
+        """The registers as an inner loop starts the pass in which it ends."""
+        inner = Sketch.of_loop(self._context, graph, loop)
+        self._inherited |= inner._inherited - entry.cells.keys()
+        last = inner.last_pass(entry) if inner.end else None
+        guesses = inner.guesses(entry).items()
+        cells = {key: guess(last) if guess and last is not None else _anything() for key, guess in guesses}
+        return entry.updated(entry.facts, dict(cells))
 
     def straight(self, state: State, address: int, bundles: int) -> State | None:
         for number in range(bundles):
@@ -105,10 +159,9 @@ class Sketch(Processor):
                 continue
             state = self._joined(pending.pop(node))
             if isinstance(item, Loop):
-                ends = self.walk(graph, item, state, False)
-                state = self._after_any_passes(state, [end for states in ends.values() for end in states])
-                for target in ends.keys() - {node}:
-                    pending.setdefault(target, []).append(state)
+                ends = self.walk(graph, item, self._in_last_pass(graph, item, state), False)
+                for target in [target for target in ends if target != node]:
+                    pending.setdefault(target, []).extend(ends[target])
                 continue
             outcomes = self.step(state, node.address)
             following = Node(self.next_address, node.returns)
@@ -116,11 +169,12 @@ class Sketch(Processor):
                 targets = graph.successors[node]
                 if transfer.kind == "repeat" and isinstance(length := transfer.detail[0], int):
                     end = self.straight(after, following.address, length)
-                    after = self._after_any_passes(after, [end] if end else [])
+                    after = self._after_repeat(after, end or after, transfer.value)
                 elif len(outcomes) > 1 and isinstance(transfer.value, int):
                     targets = [node.to(transfer.value) if transfer.kind == "jump" else following]
                     if outermost and targets[0] not in loop.nodes:
                         self.continues.append(not_(after.facts.guard))
+                self._ways[after] = after.facts.guard if len(outcomes) > 1 else self._ways[state]
                 for target in targets:
                     pending.setdefault(target, []).append(after)
         return pending
@@ -137,6 +191,32 @@ class Sketch(Processor):
         sketch = Sketch(context)
         sketch.end = sketch.straight(sketch.start, address, bundles)
         return sketch
+
+    def after_first_pass(self) -> Sketch | None:
+        """If a register that sets a step gets a constant in every pass: the loop once it has that constant."""
+        changed = self._changed()
+        fixed = {self._placeholder(key): value for key, value in changed.items() if isinstance(value, int)}
+        if fixed.keys().isdisjoint(subterms([value for key, value in changed.items() if self._moves(key)])):
+            return None
+        return self._with({key: substitute(v, fixed) for key, v in changed.items() if not isinstance(v, int)})
+
+    def _with(self, cells: dict[Key, Value]) -> Sketch:
+        other = copy(self)
+        other.end = self.start.updated(self.start.facts, dict(cells))
+        return other
+
+    def in_full_chunks(self, spare: int) -> Sketch | None:
+        """If each pass takes `min(what is left, a limit)`: the loop while more than `spare` times that is left."""
+        changed = self._changed()
+        moving = {self._placeholder(key) for key in changed}
+        for term in subterms([value for key, value in changed.items() if self._moves(key)]):
+            fixed = [moving.isdisjoint(subterms([arm])) for arm in term.args[1:]] if term.op == ITE else []
+            if sum(fixed) == 1:
+                test, limit, left = term.args[0], term.args[2 - fixed[0]], term.args[1 + fixed[0]]
+                full = self._with({key: substitute(value, {test: int(fixed[0])}) for key, value in changed.items()})
+                full.continues = [gt(left, limit * spare)]
+                return full
+        return None
 
     # What the sketch says about one entry to the loop
 
@@ -188,7 +268,32 @@ class Sketch(Processor):
             if any(found.get(half, 0) is None and self._moves(half) for half in (slot, slot + 1)):
                 packed = self._packed(entry, slot)
                 found.update({half: guess for half, guess in packed.items() if found.get(half) is None})
+        fetched = [key for key in found if key in self._inherited and self._is_load(key)]
+        if any(addresses.points(entry[key]) for key in fetched):  # a carried pointer would not show its buffer
+            found.update({key: self._prefetch(entry, key) for key in fetched})
         return found
+
+    def _is_load(self, key: Key) -> bool:
+        assert self.end is not None
+        return isinstance(self._keys.get(self.end[key]), tuple)
+
+    def _prefetch(self, entry: State, key: Key) -> Prefetch | None:
+        assert self.end is not None
+        load = self.end[key]
+        assert isinstance(load, Term)
+        try:
+            stride = self._slope(entry, load.args[0])
+            place = addresses.place(addresses.bare(self._at(entry, load.args[0], True)) - stride, [])
+        except _Unknowable:
+            return None
+        return Prefetch(place, stride) if place and place.buffer.unit == 4 and not place.buffer.writable else None
+
+    def _slope(self, entry: State, value: Value) -> Value:
+        """What each pass adds to a value, if nothing wraps round."""
+        changed = self._changed()
+        cells = [term for term in subterms([value]) if self._keys.get(term) in changed]
+        following = substitute(value, {cell: cell + self._step(entry, self._keys[cell]) for cell in cells})
+        return _unwrapped(following) - _unwrapped(value)
 
     def _moves(self, key: Key) -> bool:
         """Whether a cell's next value is made from its last."""
@@ -227,14 +332,17 @@ class Sketch(Processor):
         if isinstance(test, int) or not (test.op == GE or (test.op == EQ and negated)):
             raise _Unknowable
         gap = -1 - test.args[0] if test.op == GE and negated else test.args[0]
-        changed = self._changed()
-        moving = [
-            (self._keys[part], factor) for part, factor in _unwrapped(gap).items() if self._keys.get(part) in changed
-        ]
-        slope = weighted([(self._step(entry, key), factor) for key, factor in moving])
-        first = self._at(entry, gap, True)
-        if not isinstance(slope, int) or slope == 0 or (test.op == GE and slope > 0):
+        low_bits = gap + 1
+        if test.op == GE and isinstance(low_bits, Term) and low_bits.op == MOD and low_bits.high < _WIDE:
+            step, first = self._slope(entry, low_bits.args[0]), self._at(entry, low_bits, True)
+            if not isinstance(step, int) or step == 0:
+                raise _Unknowable
+            return (first if step < 0 else -first) % (low_bits.high + 1) // abs(step)  # until a pointer is aligned
+        slope, first = self._slope(entry, gap), self._at(entry, gap, True)
+        if not isinstance(slope, int) or slope == 0:
             raise _Unknowable
+        if test.op == GE and slope > 0:  # a negative count goes up until it wraps round to zero
+            return ite(ge(first, 0), ((linear(gap)[1] - first) % WORD + slope - 1) // slope, 0)
         if test.op == GE:
             return maximum(first // -slope + 1, 0)
         return ((first if slope < 0 else -first) % WORD + abs(slope) - 1) // abs(slope)
@@ -244,9 +352,12 @@ def _affine(start: Value, step: Value, number: Value) -> Value:
     return (start + step * number) % WORD
 
 
-def _unwrapped(value: Value) -> dict[Term, int]:
-    """The parts of a value, as if no sum in it wrapped round."""
-    parts = linear(value)[0]
-    if not any(part.op == MOD and part.args[1] == WORD for part in parts):
-        return parts
-    return _unwrapped(weighted([(p.args[0] if p.op == MOD and p.args[1] == WORD else p, f) for p, f in parts.items()]))
+def _anything() -> Value:
+    return var("either", 0, WORD - 1)
+
+
+def _unwrapped(value: Value) -> Value:
+    """A value, as if no sum in it wrapped round."""
+    parts, constant = linear(value)
+    inner = {p: _unwrapped(p.args[0]) for p in parts if p.op == MOD and p.high >= _WIDE and type(p.args[1]) is int}
+    return weighted([(inner.get(part, part), factor) for part, factor in parts.items()], constant)

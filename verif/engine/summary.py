@@ -12,10 +12,26 @@ from functools import partial
 from verif.buffer import Buffer
 from verif.engine.processor import WORD
 from verif.engine.session import NoSummary, Scope, Session
-from verif.engine.sketch import Guess
+from verif.engine.sketch import Guess, Prefetch
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers, fringes_after
-from verif.terms import Facts, Function, Term, Value, define, eq, expand, ite, lt, or_, substitute, var, within
+from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers, fringes_after, mentions
+from verif.terms import (
+    Facts,
+    Function,
+    Term,
+    Value,
+    define,
+    eq,
+    expand,
+    implies,
+    ite,
+    linear,
+    lt,
+    or_,
+    substitute,
+    var,
+    within,
+)  # fmt: skip
 
 Exits = dict[Hashable, list[State]]  # by where they go
 Pass = Callable[
@@ -45,13 +61,15 @@ class Summary:
     def _start_of(self, number: Value, guesses: dict[Key, Guess | None]) -> dict[Key, Value | Later]:
         outer = self.session.counters
 
-        def carried(key: Key) -> Value:
-            self.used.append(key)
-            return self.carried[key](*outer, number)
+        def value(key: Key) -> Value:
+            if (guess := guesses[key]) is None:
+                self.used.append(key)
+                return self.carried[key](*outer, number)
+            if isinstance(guess, Prefetch):
+                return ite(guess.exists(number), guess(number), Function("fetched", 0, WORD - 1)(*outer, number))
+            return guess(number)
 
-        return {
-            key: Later(partial(guess, number) if guess else partial(carried, key)) for key, guess in guesses.items()
-        }
+        return {key: Later(partial(value, key)) for key in guesses}
 
     def attempt(self, guesses: dict[Key, Guess | None], run: Pass) -> Exits | list[Key]:
         """The states after the loop, or else the cells that did not do as guessed."""
@@ -79,7 +97,9 @@ class Summary:
                 raise NoSummary
             if not all(session.holds(state.facts, eq(counter + 1, self.total)) for state in leaving):
                 raise NoSummary
-        writes = self._repeated(again + leaving)
+        elif not all(session.holds(state.facts, 0) for state in leaving):
+            raise NoSummary
+        writes = self._repeated(again + leaving * self.leaves)
         lossy = self._define_carried(guesses, again, used) | self._depends_on_earlier_stores(writes)
         if lossy and (self.most <= _FEW_PASSES or session.summaries == "exact"):
             raise NoSummary
@@ -94,11 +114,11 @@ class Summary:
                 guess = guesses.get(key)
                 if key in wrong or (guess is None and (key in guesses or held == start.cells.get(key))):
                     continue
-                expected = guess(self.counter + 1) if guess else self.entry[key]
-                if not self.session.holds(state.facts, eq(state[key], expected)):
+                fits = _fits(guess, self.counter + 1, state[key]) if guess else eq(state[key], self.entry[key])
+                if not self.session.holds(state.facts, fits):
                     wrong[key] = None
         for key, guess in guesses.items():
-            if guess and not self.session.holds(self.entry.facts, eq(guess(0), self.entry[key])):
+            if guess and not self.session.holds(self.entry.facts, _fits(guess, 0, self.entry[key])):
                 wrong[key] = None
         return list(wrong)
 
@@ -107,13 +127,23 @@ class Summary:
         before, writes = len(self.entry.writes), []
         paths = tuple(Path(end.facts, end.writes[before:]) for end in ends)
         passes = Passes(self.counter, self.total, self.entry.facts, paths)
-        for write in all_writes(ends)[before:]:
-            if (repeated := write.repeated(passes)) is None:
+        body = all_writes(ends)[before:]
+        for write in body:
+            if (repeated := write.repeated(passes) or self._chunked(write, passes)) is None:
                 raise NoSummary
             writes.append(repeated)
-        if any(self._written_earlier(writes, w.buffer, w.row, w.index, len(w.values), w.facts) for w in writes):
+        if any(self._written_earlier(writes, w.buffer, w.row, w.index, len(w.values), w.facts) for w in body):
             raise NoSummary
         return writes
+
+    def _chunked(self, write: Write, passes: Passes) -> Write | None:
+        """An inner loop's write, where each pass of this loop takes it a fixed number of steps further."""
+        if len(write.loops) != 1 or write.loops[0].by_row or mentions(write.row, self.counter):
+            return None
+        inner = write.loops[0]
+        chunk, rest = divmod(linear(write.index)[0].get(self.counter, 0), inner.stride)
+        fits = chunk > 0 and not rest and self.session.holds(write.facts, lt(inner.passes.counter, chunk))
+        return write.chunked(passes, chunk) if fits else None
 
     def _written_earlier(
         self, writes: list[Write], buffer: Buffer, row: Value, first: Value, cells: int, facts: Facts
@@ -148,8 +178,9 @@ class Summary:
             for key, guess in guesses.items()
             if guess is None
         }
-        if self.session.in_launch:  # what a running total has absorbed no longer shows in its value
+        if self.session.in_launch:  # what a running total or a prefetch has absorbed no longer shows in its value
             self.scope.uses += [(end.facts, end[key]) for key, is_circular in circular.items() if is_circular()]
+            self.scope.uses += [(end.facts, end[key]) for key, guess in guesses.items() if isinstance(guess, Prefetch)]
         return any([circular[key]() for key in used])
 
     def _after(self, guesses: dict[Key, Guess | None], exits: Exits, writes: list[Write]) -> Exits:
@@ -172,6 +203,11 @@ class Summary:
             changed = [key for key, held in end.cells.items() if held != entry.cells.get(key)]
             after[target] = state(facts, {key: Later(partial(in_last_pass, end, key)) for key in changed})
         return after
+
+
+def _fits(guess: Guess, number: Value, value: Value) -> Value:
+    same = eq(value, guess(number))
+    return implies(guess.exists(number), same) if isinstance(guess, Prefetch) else same
 
 
 def summarise(

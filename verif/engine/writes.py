@@ -54,6 +54,7 @@ class Repeat(NamedTuple):
     by_row: bool
     start: Value
     stride: int
+    chunk: int = 1  # if two nested loops were made one, its passes in each pass of the outer
 
 
 class Write:
@@ -76,11 +77,14 @@ class Write:
         self.facts, self.location, self.loops, self.serial = facts, location, loops, next(_serials)
         self.band = band  # the row of a matrix that it is known to lie in
 
-    def repeated(self, passes: Passes) -> Write | None:
+    def repeated(self, passes: Passes, chunk: int = 1) -> Write | None:
         """This write in every pass of a loop, or None if a cell does not tell which pass writes it."""
         counter = passes.counter
-        by_row = mentions(self.row, counter)
-        place = self.row if by_row else self.index
+        by_row, index = mentions(self.row, counter), self.index
+        first, last = self.facts.span(counter)
+        if first == last and not (by_row or mentions(index, counter)):  # only one pass makes it, so any stride will do
+            index += (counter - first) * len(self.values)
+        place = self.row if by_row else index
         stride = linear(place)[0].get(counter, 0)
         start = place - stride * counter
         if by_row:
@@ -89,8 +93,21 @@ class Write:
             invertible = abs(stride) >= len(self.values) and not self.loops
         if not invertible or mentions(start, counter):
             return None
-        loops = (Repeat(passes, by_row, start, stride), *self.loops)
-        return Write(self.buffer, self.row, self.index, self.values, self.facts, self.location, self.band, loops)
+        loops = (Repeat(passes, by_row, start, stride, chunk), *self.loops)
+        return Write(self.buffer, self.row, index, self.values, self.facts, self.location, self.band, loops)
+
+    def chunked(self, outer: Passes, chunk: int) -> Write | None:
+        """This write of one loop, made only in its first `chunk` passes, in every pass of `outer`: as a single loop."""
+        inner, total = self.loops[0].passes, outer.total * chunk
+        counter = var(PASS, 0, (outer.counter.high + 1) * chunk - 1)
+        assert isinstance(counter, Term)
+        both: dict[Value, Value] = {outer.counter: counter // chunk, inner.counter: counter % chunk}
+        facts = outer.entry.choose(within(counter, 0, total))
+        made = and_(lt(counter % chunk, substitute(inner.total, both)), substitute(self.facts.guard, both))
+        facts = facts.choose(facts.simplify(made))
+        row, index, *values = [facts.simplify(substitute(each, both)) for each in (self.row, self.index, *self.values)]
+        write = Write(self.buffer, row, index, tuple(values), facts, self.location, self.band)
+        return write.repeated(Passes(counter, total, outer.entry, ()), chunk)
 
     def _find(self, row: Value, index: Value, before: Value | None) -> tuple[Value, Value, dict[Value, Value]]:
         """Whether this writes the cell, which of `values` goes there, and in which pass of each loop."""
@@ -103,7 +120,7 @@ class Write:
             distance = place - start if loop.stride > 0 else start + step - 1 - place
             number = distance // step
             if before is not None and not passes:
-                conditions.append(lt(number, before))
+                conditions.append(lt(number, before * loop.chunk))
             passes[loop.passes.counter] = number
             conditions.append(within(number, 0, substitute(loop.passes.total, passes)))
             if not loop.by_row:

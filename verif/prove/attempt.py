@@ -23,12 +23,14 @@ from verif.prove.subject import Subject
 from verif.result import Bounds
 from verif.solve import Solver
 from verif.spec.scenario import Scenario
-from verif.terms import Facts, Function, Value, and_, define, eq, evaluator, expand, not_, select, var
+from verif.terms import Facts, Function, Value, and_, define, eq, evaluator, expand, not_, select, subterms, var
+from verif.terms.core import MUL
 
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
 _MUCH_WORK, _STEPS_PER_QUESTION = 8000, 12
+_FEW_VALUES = 8
 _MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
 
 
@@ -128,7 +130,9 @@ class Attempt:
         free = {*map(subject.slot, subject.spec.scratch), *expected}
         expected |= {slot: start[slot] for slot in end.cells if isinstance(slot, int) and slot not in free}
         for slot, value in expected.items():
-            self.session.require(end.facts, eq(expand(end[slot]), value), f"${NAMES[slot]} may be wrong", None)
+            right = end.facts.simplify(eq(expand(end[slot]), value))
+            for case in _without_small_factor(end.facts, right):
+                self.session.require(case, right, f"${NAMES[slot]} may be wrong", None)
 
     def check(self, ends: Sequence[State]) -> None:
         scenario, writes = self.scenario, all_writes(ends)
@@ -160,6 +164,13 @@ class Attempt:
             self._failures += 1
         if self.counterexample is not None or self._failures == _MOST_DOUBTS:
             raise _Finished
+
+
+def _without_small_factor(facts: Facts, condition: Value) -> list[Facts]:
+    """A path for each value of a factor that has few, such as a worker's number. On each, its products are linear."""
+    factors = (factor for term in subterms([condition]) if term.op == MUL for factor in term.args)
+    small = next((factor for factor in factors if factor.high - factor.low < _FEW_VALUES), None)
+    return [facts] if small is None else [facts.choose(eq(small, n)) for n in range(small.low, small.high + 1)]
 
 
 def _section(data: Data) -> Buffer:

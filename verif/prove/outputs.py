@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes
 from verif.engine.writes import Path, Write, content_after
 from verif.prove.coverage import check_unwritten
 from verif.spec.storage import Storage
-from verif.terms import Facts, Term, Value, and_, expand, ge, implies, linear, not_, span, subterms, var, within
+from verif.terms import Facts, Term, Value, and_, eq, expand, ge, implies, linear, not_, span, subterms, var, within
 from verif.terms.core import APP, GE, ITE
 
 _FEW_ASSIGNMENTS = 8  # a spec with more is driven by its data, and later stores may put earlier ones right
@@ -27,8 +28,9 @@ def check_output(session: Session, facts: Facts, storage: Storage, ends: Sequenc
         for end in ends:
             check_unwritten(session, Path(end.facts, end.writes), storage, row)
         return
-    for band, cell, inside in _cells(storage, row):
-        here = facts.given(and_(within(row, 0, storage.rows), inside))
+    cases = [eq(share, n) for share in list(session.shares)[:1] for n in range(share.low, share.high + 1)] or [1]
+    for (band, cell, inside), case in product(_cells(storage, row), cases):
+        here = facts.given(and_(within(row, 0, storage.rows), inside, case))
         if not here.impossible:
             near = [write for write in writes if band is None or write.band in (None, band)]
             fine = storage.accepts(row, cell, content_after(near, buffer, row, cell))

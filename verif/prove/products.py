@@ -6,11 +6,28 @@ is proved once, on its own, and the product is then left out of every larger que
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from verif.engine.memory import Context
 from verif.errors import Undecided
 from verif.solve import Solver
-from verif.terms import Function, Term, Value, and_, divide, eq, evaluate, gt, modulo, not_, substitute, var, within
-from verif.terms.core import MUL, SUM
+from verif.terms import (
+    Function,
+    Term,
+    Value,
+    and_,
+    divide,
+    eq,
+    evaluate,
+    gt,
+    modulo,
+    not_,
+    span,
+    substitute,
+    var,
+    within,
+)
+from verif.terms.core import DIV, MUL, SUM
 
 
 class Quotients:
@@ -22,12 +39,13 @@ class Quotients:
     def __call__(self, context: Context, value: Term) -> Value:
         """`value` as the quotient and some low bits, if it is such a product."""
         parts = value.args if value.op == SUM else (value,)
-        x = next((x for part in parts if part.op == MUL for x in part.args if x in self._divisors), None)
-        if x is None:
+        factors = (factor for part in parts if part.op == MUL for factor in part.args)
+        if (found := next(filter(None, map(self._division, factors)), None)) is None:
             return value
+        factor, x, unit = found
         d = self._divisors[x]
-        formal = self._formals.setdefault((x.low, x.high), var("dividend", x.low, x.high))
-        key = (substitute(value, {x: formal}), d)
+        formal = self._formals.setdefault((factor.low, factor.high), var("dividend", factor.low, factor.high))
+        key = (substitute(value, {factor: formal}), d // unit)
         if key not in self._lemmas:
             self._lemmas[key] = self._lemma(*key, formal)
         if (lemma := self._lemmas[key]) is None:
@@ -37,15 +55,25 @@ class Quotients:
             return value
         return divide(x, d) * (1 << shift) + low_bits(x, *context.session.counters)
 
+    def _division(self, factor: Term) -> tuple[Term, Term, int] | None:
+        """(factor, x, unit) if the factor is a dividend x, or x over a number that cancels against its divisor."""
+        if factor in self._divisors:
+            return factor, factor, 1
+        if factor.op == DIV and factor.args[0] in self._divisors and isinstance(unit := factor.args[1], int):
+            return (factor, factor.args[0], unit) if self._divisors[factor.args[0]] % unit == 0 else None
+        return None
+
     def _lemma(self, product: Value, d: Value, x: Value) -> tuple[int, Function] | None:
         """(shift, the bits below it) such that `product >> shift` is `x // d` whenever d divides x."""
         shift = evaluate(substitute(product, {x: d})).bit_length() - 1
         if shift < 1:
             return None
         rest = product - divide(x, d) * (1 << shift)
-        fails = not_(and_(gt(d, 0), within(rest, 0, 1 << shift)))
-        try:
-            wrong = self._solver.model([fails, eq(modulo(x, d), 0)])
-        except Undecided:
-            return None
-        return (shift, Function("low bits", 0, (1 << shift) - 1)) if wrong is None else None
+        width = span(x)[
+            1
+        ].bit_length()  # the error of a rounded-up reciprocal is at most x, which leaves a gap of zeros
+        for limit in sorted({1 << min(width, shift), 1 << shift}):
+            with suppress(Undecided):
+                if self._solver.model([not_(and_(gt(d, 0), within(rest, 0, limit))), eq(modulo(x, d), 0)]) is None:
+                    return shift, Function("low bits", 0, limit - 1)
+        return None

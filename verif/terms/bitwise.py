@@ -115,6 +115,9 @@ def combine(op: str, x: Value, y: Value) -> Value:
     if _possible(x) & _possible(y) == 0:
         return _from_and(op, x, y, 0)
     for a, b in ((x, y), (y, x)):
+        if op == a.op == BIT_XOR and b in a.args:
+            other: Value = a.args[a.args[0] is b]
+            return other
         if (cases := _two_constants(a)) is not None:
             return logic.ite(cases[0], combine(op, b, cases[1]), combine(op, b, cases[2]))
     high = min(x.high, y.high) if op == BIT_AND else _possible(x) | _possible(y)

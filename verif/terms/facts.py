@@ -219,6 +219,10 @@ class Facts:
                 modulus, remainder = known // d, residue // d
         return max((modulus, remainder % modulus), self._residues.get(value, (1, 0)))
 
+    def alignments(self) -> frozenset[tuple[Term, tuple[int, int]]]:
+        """What is known of the low bits of unknowns."""
+        return frozenset([item for item in self._residues.items() if item[0].op == APP])
+
     def span(self, value: Value) -> tuple[int, int]:
         """Bounds on a value here, both included."""
         if isinstance(value, int):

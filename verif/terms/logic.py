@@ -6,7 +6,24 @@ from collections.abc import Sequence
 from math import gcd, inf
 
 from verif.terms import arithmetic
-from verif.terms.core import AND, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, intern, memo, span
+from verif.terms.core import (
+    AND,
+    BIT_XOR,
+    CONDITIONS,
+    DIV,
+    EQ,
+    GE,
+    ITE,
+    MOD,
+    NOT,
+    OR,
+    SUM,
+    Term,
+    Value,
+    intern,
+    memo,
+    span,
+)
 
 _signs, _zeros = memo(), memo()
 
@@ -98,6 +115,8 @@ def _zero(x: Term) -> Value:
             if constant % unit
             else eq(arithmetic.total({p: f // unit for p, f in parts.items()}, constant // unit), 0)
         )
+    if x.op == BIT_XOR:
+        return eq(*x.args)
     if len(parts) == 1:
         if _has_constant_arm(part):
             return ite(part.args[0], eq(part.args[1], -constant), eq(part.args[2], -constant))
