@@ -73,6 +73,12 @@ BLOCKS = {
         Edit("bri 2f", "add $m11, $m11, 8; bri 2f"),
         1,
     ),
+    "a signed comparison": (
+        """zero $m11; bri 2f; 1: st64 $value64, $cursor, $mzero, $m11; add $m11, $m11, 1
+        2: cmpslt $test, $m11, $blocks; brnz $test, 1b""",
+        Edit("$m11, $m11, 1", "$m11, $m11, 2"),
+        2,
+    ),
     "xor for a comparison": (
         f"""shl $m11, $blocks, 3; add $m11, $m11, $cursor; bri 2f
         1: {STORE}; 2: xor $test, $cursor, $m11; brnz $test, 1b""",

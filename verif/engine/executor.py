@@ -168,8 +168,9 @@ class Executor:
             if sketch and last is not None and (found := self._summary(loop, sketch, entry, last + 1, True, one_pass)):
                 _join(exits, found)
                 continue
+            location, nested = self._location(loop.head.address), graph.has_inner_loop(loop)
             for rest in self._after_full_chunks(loop, entry, one_pass):
-                _join(exits, self._unroll(rest, lambda start, _: one_pass(start), self._location(loop.head.address)))
+                _join(exits, self._unroll(rest, lambda start, _: one_pass(start), location, nested))
         return exits
 
     def _after_full_chunks(self, loop: Loop, state: State, one_pass: Pass) -> list[State]:
@@ -230,9 +231,14 @@ class Executor:
             return None
 
     def _unroll(
-        self, state: State, one_pass: Callable[[State, int], tuple[list[State], Exits]], location: Location | None
+        self,
+        state: State,
+        one_pass: Callable[[State, int], tuple[list[State], Exits]],
+        location: Location | None,
+        nested: bool = False,
     ) -> Exits:
         exits: Exits = {}
+        ragged = 0 if nested else _RAGGED_PASSES
         states, number, open_passes, first = [state], 0, 0, len(state.writes)
         while states:
             most_open, most = (8, 64) if self.session.counters else (MOST_PASSES, _MOST_SURE_PASSES)
@@ -255,11 +261,11 @@ class Executor:
                     self.context.splits_low_bits = splits
                 again += going
                 _join(exits, leaving)
-            states = self._merged(again, number < _RAGGED_PASSES)
+            states = self._merged(again, number < ragged)
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
             states = [state for state in states if state not in forked or self.session.possible(state.facts)]
             number, open_passes = number + 1, open_passes + bool(forked)
-        return exits if number == 1 else {k: self._merged(s, number <= _RAGGED_PASSES) for k, s in exits.items()}
+        return exits if number == 1 else {k: self._merged(s, number <= ragged) for k, s in exits.items()}
 
 
 def _last_passes(sketch: Sketch | None, state: State) -> list[tuple[State, Value | None]]:

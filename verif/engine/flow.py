@@ -37,6 +37,9 @@ class Graph:
             pass
         self.order = self._ordered([entry], set(self.successors))
 
+    def has_inner_loop(self, loop: Loop) -> bool:
+        return any(isinstance(item, Loop) or _flow(self._program.code[item.address]) == "repeat" for item in loop.body)
+
     def _explore(self, entry: Node) -> bool:
         """Find every node. Returns whether an indirect jump may have gained targets meanwhile."""
         known = sum(map(len, self._labels.values()))

@@ -267,7 +267,7 @@ class Sketch(Processor):
         for slot in range(0, _M_REGISTERS, 2):
             if any(found.get(half, 0) is None and self._moves(half) for half in (slot, slot + 1)):
                 packed = self._packed(entry, slot)
-                found.update({half: guess for half, guess in packed.items() if found.get(half) is None})
+                found.update({half: guess for half, guess in packed.items() if found.get(half, 0) is None})
         fetched = [key for key in found if key in self._inherited and self._is_load(key)]
         if any(addresses.points(entry[key]) for key in fetched):  # a carried pointer would not show its buffer
             found.update({key: self._prefetch(entry, key) for key in fetched})
@@ -290,10 +290,9 @@ class Sketch(Processor):
 
     def _slope(self, entry: State, value: Value) -> Value:
         """What each pass adds to a value, if nothing wraps round."""
-        changed = self._changed()
+        changed, value = self._changed(), _unwrapped(value)
         cells = [term for term in subterms([value]) if self._keys.get(term) in changed]
-        following = substitute(value, {cell: cell + self._step(entry, self._keys[cell]) for cell in cells})
-        return _unwrapped(following) - _unwrapped(value)
+        return substitute(value, {cell: cell + self._step(entry, self._keys[cell]) for cell in cells}) - value
 
     def _moves(self, key: Key) -> bool:
         """Whether a cell's next value is made from its last."""
