@@ -146,7 +146,7 @@ class Context(Processor):
         if self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None:
             sure = True
         elif dropped or buffer.role == "output":  # not worth a solver's time
-            sure = self.facts.simplify(inside) == 1
+            sure = self.session.plainly(self.facts, inside)
         else:
             sure = self.holds(inside)
         if not sure:
@@ -194,7 +194,7 @@ class Context(Processor):
         whole = band is not None or (buffer.unit < 4 < size and self.holds(inside))  # one question, not one a lane
         if not whole:
             self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
-            whole = buffer.unit == 4 or self.facts.simplify(inside) == 1
+            whole = buffer.unit == 4 or self.session.plainly(self.facts, inside)
         self._record(place, index, len(values), True, not whole, band)
         self._stored = (buffer, row)
         if buffer.role == "stack":

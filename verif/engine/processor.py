@@ -133,9 +133,9 @@ class Processor:
 
     def holds(self, condition: Value, message: str | None = None) -> bool:
         """Whether the condition is sure to hold here. With a message, it is an obligation too."""
-        condition = self.facts.simplify(condition)
-        if condition == 1:
+        if self.session.plainly(self.facts, condition):
             return True
+        condition = self.facts.simplify(condition)
         if self._decided == len(self._script):
             if message is None:
                 proved = self.session.holds(self.facts, condition, patient=False)

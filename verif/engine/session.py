@@ -75,6 +75,7 @@ class Session:
         self.counters: tuple[Term, ...] = ()  # of the open loops, outermost first
         self.wary_of_over_reads = False  # whether to count their use as a race, where no postcondition would notice it
         self.shares: dict[Term, None] = {}  # numbers with few values that settle which worker has a row of a matrix
+        self.audit: Callable[[Sequence[Value]], None] | None = None  # hears what was ruled out without a solver
         self.executed: set[int] = set()
         self.facts: set[str] = set()  # hardware facts relied on
 
@@ -97,14 +98,23 @@ class Session:
 
     def holds(self, facts: Facts, condition: Value, patient: bool = True) -> bool:
         """True only if the condition holds on this path."""
-        condition = facts.simplify(condition)
-        if condition == 1 or facts.impossible or holds_for_every_remainder(condition):
-            return True
-        return not self.oracle.possible((*facts.conditions, not_(condition)), patient)
+        simple = facts.simplify(condition)
+        if simple == 1 or facts.impossible or holds_for_every_remainder(simple):
+            return self._audited(facts, condition)
+        return not self.oracle.possible((*facts.conditions, not_(simple)), patient)
+
+    def plainly(self, facts: Facts, condition: Value) -> bool:
+        """Whether the condition holds on this path by rewriting alone."""
+        return facts.simplify(condition) == 1 and self._audited(facts, condition)
+
+    def _audited(self, facts: Facts, condition: Value) -> bool:
+        if self.audit is not None and condition != 1:
+            self.audit((*facts.conditions, not_(condition)))
+        return True
 
     def require(self, facts: Facts, condition: Value, message: str, location: Location | None) -> bool:
         """Make `condition` an obligation of this path. Returns whether it is proved already."""
-        if facts.simplify(condition) == 1 if self.counters else self.holds(facts, condition):
+        if self.plainly(facts, condition) if self.counters else self.holds(facts, condition):
             return True
         # Within a loop, no solver is asked before the summary stands; in a worker, loads may have no meaning yet.
         if self.counters or (self.scopes and any(map(_is_undefined, subterms([*facts.conditions, condition])))):

@@ -48,6 +48,7 @@ class Attempt:
         self.facts = Facts().given(and_(*[claim.condition for claim in self.scenario.contract]))
         summaries = summaries if subject.options.summaries else "none"
         self.session = Session(subject.program, subject.target, self, self._suspect, summaries)
+        self.session.audit = solver.audit if subject.options.cross_check else None
         outputs = self.scenario.outputs
         self.session.wary_of_over_reads = any(not each.options for storage in outputs for each in storage.assigned)
         self.counterexample: Counterexample | None = None
@@ -130,8 +131,8 @@ class Attempt:
         free = {*map(subject.slot, subject.spec.scratch), *expected}
         expected |= {slot: start[slot] for slot in end.cells if isinstance(slot, int) and slot not in free}
         for slot, value in expected.items():
-            right = end.facts.simplify(eq(expand(end[slot]), value))
-            for case in _without_small_factor(end.facts, right):
+            right = eq(expand(end[slot]), value)
+            for case in _without_small_factor(end.facts, end.facts.simplify(right)):
                 self.session.require(case, right, f"${NAMES[slot]} may be wrong", None)
 
     def check(self, ends: Sequence[State]) -> None:

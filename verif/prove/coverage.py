@@ -39,7 +39,7 @@ def check_unwritten(session: Session, path: Path, storage: Storage, row: Value) 
             return
     own, length = [write for write in writes if write.row == row], buffer.length(row)
     runs, complete = _runs(session, own)
-    if _join_up(facts, runs, length):
+    if _join_up(session, facts, runs, length):
         return
     if complete and len(own) == len(writes) and _each_is_continued(session, facts, runs, length):
         return
@@ -87,15 +87,15 @@ def _runs(session: Session, writes: Sequence[Write]) -> tuple[list[Run], bool]:
     return runs, complete
 
 
-def _join_up(facts: Facts, runs: Sequence[Run], length: Value) -> bool:
+def _join_up(session: Session, facts: Facts, runs: Sequence[Run], length: Value) -> bool:
     """Whether the runs that surely happen on a path plainly join up to cover a whole row."""
     known = _conjuncts(facts.guard)
     sure = [run for run in runs if _conjuncts(run.facts.guard) <= known]
     covered: Value = 0
-    while run := next((run for run in sure if facts.simplify(le(run.start, covered)) == 1), None):
+    while run := next((run for run in sure if session.plainly(facts, le(run.start, covered))), None):
         sure.remove(run)
         covered = run.stop
-    return facts.simplify(ge(covered, length)) == 1
+    return session.plainly(facts, ge(covered, length))
 
 
 def _each_is_continued(session: Session, facts: Facts, runs: Sequence[Run], length: Value) -> bool:

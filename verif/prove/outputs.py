@@ -61,8 +61,8 @@ def _is_right(session: Session, storage: Storage, write: Write) -> bool:
     lanes = []
     for lane, value in enumerate(write.values):
         cell = write.index + lane
-        right = facts.simplify(expand(storage.accepts(write.row, cell, value)))
-        lanes.append(1 if right == 1 else implies(within(cell, 0, length), right))
+        right = expand(storage.accepts(write.row, cell, value))
+        lanes.append(1 if session.plainly(facts, right) else implies(within(cell, 0, length), right))
     if _holds_by_cases(session, facts, and_(*lanes)):
         return True
     if all(assignment.guard == 1 or storage.generic for assignment in storage.assigned):  # so probably a real fault
@@ -72,8 +72,7 @@ def _is_right(session: Session, storage: Storage, write: Write) -> bool:
 
 def _holds_by_cases(session: Session, facts: Facts, condition: Value, depth: int = 3) -> bool:
     """A pipelined loop's first passes use what its prologue loaded. Taken apart, each case mostly simplifies away."""
-    condition = facts.simplify(condition)
-    tests = (term.args[0] for term in subterms([condition]) if term.op == ITE)
+    tests = (term.args[0] for term in subterms([facts.simplify(condition)]) if term.op == ITE)
     test = next(filter(_is_at_least_a_few, tests), None) if depth and not facts.impossible else None
     if test is None:
         return session.holds(facts, condition)

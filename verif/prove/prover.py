@@ -143,6 +143,7 @@ class Prover:
             result.verdict = "proved"
             if self.subject.options.cross_check:
                 result.extra["cross_checked"] = self.solver.cross_checked
+                result.extra["confirmed_queries"] = sum(self.solver.confirmations.values())
 
     def shrink(self, found: Counterexample, bounds: Bounds) -> Counterexample:
         """Make each bound in turn as small as it can be, by proving that nothing fails below it."""

@@ -81,6 +81,11 @@ class Solver:
         """Values under which the conditions all hold, or None if there are none. Raises Undecided if it cannot tell."""
         return self._model(conditions, proof=True)
 
+    def audit(self, conditions: Sequence[Value]) -> None:
+        """Have the solvers confirm that conditions, which verif ruled out by itself, cannot all hold."""
+        if self.model(conditions) is not None and self._second is not None:
+            self._second.dispute("verif's rewriting rules out a query that z3 finds satisfiable")
+
     def least(self, conditions: Sequence[Value], goals: Sequence[Value]) -> Model | None:
         """A model that makes each goal in turn as small as it can be, or as small as modest effort finds."""
         best = self.model(conditions)

@@ -30,6 +30,11 @@ class CrossCheck:
         if self._dispute is not None:
             raise Undecided(self._dispute)
 
+    def dispute(self, how: str) -> None:
+        advice = "This is a fault in verif or in a solver; save the queries with --smt2 DIR and report it"
+        self._dispute = f"THE SOLVERS DISAGREE: {how}. {advice}"
+        self.insist()
+
     def confirms(self, query: Query, rounds: int) -> bool:
         """Whether a second solver also finds no model, within so many rounds. Raises Undecided if it finds one."""
         solvers = {
@@ -41,11 +46,7 @@ class CrossCheck:
                 self.confirmed[theory] += 1
                 return True
             if is_exact(theory, query):
-                self._dispute = (
-                    f"THE SOLVERS DISAGREE: z3 finds a query unsatisfiable and {_SOLVERS[theory]} satisfiable. "
-                    "This is a fault in verif or in a solver; save the queries with --smt2 DIR and report it"
-                )
-                self.insist()
+                self.dispute(f"z3 finds a query unsatisfiable and {_SOLVERS[theory]} satisfiable")
         return False
 
 
