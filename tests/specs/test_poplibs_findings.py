@@ -117,3 +117,8 @@ def test_the_scale_factor_does_not_fit_when_z_is_one(name, poplibs):
     found = refuted(name, poplibs, z=(1, 65535))
     assert found.fault.kind == "wrong-output"
     assert {"z": 1, "columns": 2, "entries": 1, "offsets": 1}.items() <= found.parameters.items()
+
+
+@pytest.mark.parametrize("fixed", [{"entries": (1, 1)}, {"rows": (2, 2), "gap": (0, 0)}, {"z": (7, 7)}], ids=str)
+def test_the_sparse_slice_holds_where_a_count_in_its_data_is_fixed(poplibs, fixed):
+    proved("sparse_multi_slice_half", poplibs, buckets=(1, 1), offsets=(1, 2), **fixed)

@@ -29,6 +29,8 @@ from verif.terms import (
 )
 from verif.terms.core import DIV, MUL, SUM
 
+_LARGEST_STRIDE = 16  # a larger multiplier may be a reciprocal
+
 
 class Quotients:
     def __init__(self, divisions: list[tuple[Value, Value]], solver: Solver) -> None:
@@ -39,7 +41,9 @@ class Quotients:
     def __call__(self, context: Context, value: Term) -> Value:
         """`value` as the quotient and some low bits, if it is such a product."""
         parts = value.args if value.op == SUM else (value,)
-        factors = (factor for part in parts if part.op == MUL for factor in part.args)
+        factors = [factor for part in parts if part.op == MUL for factor in part.args]
+        if value.op == SUM and len(parts) == 1 and value.factors[0] > _LARGEST_STRIDE and not value.constant:
+            factors += parts  # the bounds fix the divisor, and so its reciprocal
         if (found := next(filter(None, map(self._division, factors)), None)) is None:
             return value
         factor, x, unit = found

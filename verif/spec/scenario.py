@@ -213,6 +213,8 @@ class Scenario(Run):
         buffer.content = cells(name, every if field.role == "output" else _largest(kind))
         storage = self.storages[name] = Storage(buffer, kind, cells(f"{name} afterwards", every))
         storage.elastic = field.size == ANY
+        # Such data says where its own parts are. Code and spec must go on naming those places by the same terms.
+        self.unknowns[name].stays = storage.elastic
         return storage
 
     def _count(self, name: str, field: VectorField, row: Value | None) -> Value:

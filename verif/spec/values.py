@@ -12,6 +12,7 @@ from verif.errors import InputError
 from verif.spec.running import Block, current
 from verif.spec.types import Bool, Type, common, converter
 from verif.terms import Term, Value, ite, lt
+from verif.terms.core import APP
 
 Reader = Callable[[Value], Value]  # an element by its index; a scalar ignores the index
 
@@ -287,8 +288,10 @@ def combine(name: str, a: Any, b: Any) -> Any:
 
 
 def _divided(name: str, a: Any, b: Any) -> Any:
-    if isinstance(a, Scalar) and isinstance(b, Scalar) and isinstance(b.value, Term):
-        current().quotients.append((a.value, b.value))
+    if isinstance(a, Scalar) and isinstance(b, Scalar) and isinstance(a.value, Term):
+        is_data = a.value.op == APP and bool(a.value.args)  # which code may divide by way of a reciprocal
+        if is_data or isinstance(b.value, Term):
+            current().quotients.append((a.value, b.value))
     return combine(name, a, b)
 
 

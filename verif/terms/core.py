@@ -25,7 +25,18 @@ class Function:
     `axiom` gives a condition that holds of every application.
     """
 
-    __slots__ = ("axiom", "commutative", "concrete", "definition", "high", "low", "name", "owner", "transparent")
+    __slots__ = (
+        "axiom",
+        "commutative",
+        "concrete",
+        "definition",
+        "high",
+        "low",
+        "name",
+        "owner",
+        "stays",
+        "transparent",
+    )
 
     def __init__(
         self, name: str, low: int, high: int, concrete: Callable[..., int] | None = None, commutative: bool = False
@@ -34,6 +45,7 @@ class Function:
         self.definition: Callable[..., Value] | None = None
         self.axiom: Callable[..., Value] | None = None
         self.transparent = False  # whether simplification looks through the definition
+        self.stays = False  # whether simplification keeps it even where its value is known
         self.owner: Any = None  # what this is a part of, for whoever made it
 
     def __call__(self, *arguments: Value) -> Value:

@@ -315,7 +315,7 @@ class Facts:
 
     def _simplify(self, term: Term) -> Value:
         known = self._ranges.get(term)
-        if known is not None and known[0] == known[1]:
+        if known is not None and known[0] == known[1] and not _stays(term):
             return known[0]
         if term.op == ITE and isinstance(test := self.simplify(term.args[0]), int):
             return self.simplify(term.args[1 if test else 2])
@@ -335,7 +335,7 @@ class Facts:
         if op == SUM:
             return self._unshifted(term) if self._residues else term
         low, high = self.span(term)
-        if low == high:
+        if low == high and not _stays(term):
             return low
         if op == APP and term.function.transparent and term.function.definition is not None:
             return self.simplify(term.function.definition(*args))
@@ -396,6 +396,10 @@ def _support(term: Term) -> frozenset[Term]:
         below = [_support(arg) for arg in term.args if isinstance(arg, Term) and term.op != APP]
         found = _supports[term] = frozenset([term]).union(*below)
     return found
+
+
+def _stays(term: Term) -> bool:
+    return term.op == APP and term.function.stays
 
 
 def _age(term: Term) -> int:
