@@ -17,7 +17,7 @@ def coverage(results: list[Entry]) -> str:
     specs = {spec.name: spec for spec in built_in()}
     families: dict[str, list[Entry]] = {}
     for result in results:
-        families.setdefault(Path(specs[result["name"]].location.path).stem, []).append(result)
+        families.setdefault(Path(specs[result["name"]].body.__code__.co_filename).stem, []).append(result)
 
     def row(title: str, members: list[Entry]) -> list[object]:
         symbols = {each["symbol"] for each in members if specs[each["name"]].entry not in ("fragment", "layout")}
