@@ -72,6 +72,14 @@ class Context(Processor):
             address = address.args[1 if self.decide(address.args[0]) else 2]
         return self.enumerate(address)
 
+    def stack_under(self, address: Value) -> int:
+        place = addresses.place(self.facts.simplify(addresses.bare(self.one_of(address))), [])
+        if place is None or place.buffer.owner != self.number:
+            return 0
+        if not isinstance(offset := self.enumerate(place.offset), int):
+            raise Undecided("cannot tell how much of the stack is in use")
+        return offset if 0 <= offset <= evaluate(place.buffer.size(0)) else 0
+
     def _locate(self, address: Value, size: int, verb: str) -> Place | None:
         address = self.facts.simplify(address)
         for _ in range(16):

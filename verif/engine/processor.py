@@ -180,6 +180,9 @@ class Processor:
     def apply(self, function: Function, *arguments: Value) -> Value:
         return function(*arguments)
 
+    def stack_under(self, address: Value) -> int:
+        return 0
+
     # Control
 
     def jump(self, address: Value, call: bool = False) -> None:
