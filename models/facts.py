@@ -45,6 +45,7 @@ UNDOCUMENTED = {
     "sort8": "The order of the bytes that `sort8` gives.",
     "load-twice": "Whether one instruction may load twice from one address. It is taken to fault.",
     "run-context": "Which idle worker `run` starts.",
+    "clobbered": "What a closed routine leaves in the registers, stack and outputs that its stand-in gives no value.",
     "float-details": "NaN payloads, single-precision subnormals, the order of zeros, arithmetic on infinite "
     "halves, the accuracy of transcendental functions and rounding inside accumulators. Each is some "
     "fixed function of the operands.",

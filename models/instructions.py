@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from verif.asm.program import Instruction, Reg
-from verif.models import accumulators, control, csr, floating, integer, memory, packed, permute  # noqa: F401
+from verif.models import accumulators, control, csr, floating, integer, memory, packed, permute, stand_ins  # noqa: F401
 from verif.models.isa import INSTRUCTIONS
 from verif.models.registers import A0
 

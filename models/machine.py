@@ -31,6 +31,9 @@ class Machine(Protocol):
     def store(self, address: Value, size: int, value: Value) -> None:
         """Write `size` bytes, which must be aligned and the codelet's to write."""
 
+    def stack_under(self, address: Value) -> int:
+        """How many bytes of this context's own stack lie below `address`; 0 if it points elsewhere."""
+
     def require(self, condition: Value, kind: str, message: str, fact: str | None = None) -> None:
         """Fault unless `condition` holds. `fact` names the hardware fact that makes this a fault."""
 

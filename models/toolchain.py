@@ -6,7 +6,7 @@ Every function takes `target`, and as a C compiler does `includes` (folders) and
 
 import os
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cache
 
 from verif.asm.link import SymbolTable
@@ -21,6 +21,7 @@ from verif.asm.unit import BUNDLE_BYTES, Unit
 from verif.errors import InputError, Location
 from verif.models.instructions import INSTRUCTIONS
 from verif.models.pseudo import CSRS, PSEUDOS, REGISTERS
+from verif.models.stand_ins import STEPS
 from verif.models.target import Target
 from verif.models.unmodelled import UNMODELLED
 
@@ -43,10 +44,12 @@ def assemble(
     includes: Sequence[Path] = (),
     defines: Sequence[str] = (),
     link: Sequence[Path] = (),
+    closed: Collection[str] = (),
 ) -> Program:
     """Assemble a file, and link it with the files `link`. Each is assembled by itself, and only once.
 
-    A routine of the closed runtime that none of them defines is linked from our stand-in for it.
+    A routine of the closed runtime that none of them defines is linked from our stand-in for it, unless it is among
+    `closed`, for which the caller has stand-ins of its own.
     """
     paths = {os.path.realpath(source): source for source in reversed((path, *link))}
     sources = dict.fromkeys(os.fspath(paths[os.path.realpath(source)]) for source in (path, *link))
@@ -65,18 +68,23 @@ def assemble(
             return link_units(units, target.memory_start, files)
 
         program = with_more(builds, defines)
-        wanted = [
-            os.path.join(RUNTIME_FOLDER, f"{name}.S") for name in program.undefined.values() if name.isidentifier()
-        ]
+        names = [name for name in program.undefined.values() if name.isidentifier() and name not in closed]
+        wanted = [os.path.join(RUNTIME_FOLDER, f"{name}.S") for name in names]
         found = [(source, ()) for source in wanted if os.path.isfile(source)]
         return with_more(found, ()) if found else program
 
-    return _remembered((target, tuple(defines), *builds), build)
+    return _remembered((target, tuple(defines), tuple(closed), *builds), build)
 
 
-def stand_ins(paths: Iterable[str]) -> list[str]:
-    """The runtime routines whose stand-ins are among these files."""
-    return [os.path.basename(path).removesuffix(".S") for path in paths if os.path.dirname(path) == RUNTIME_FOLDER]
+def assumptions(program: Program, executed: Collection[int]) -> tuple[str, ...]:
+    """A sentence for each stand-in that has one of these addresses."""
+    paths = sorted({program.code[address][0].location.path for address in executed})
+    ours = [os.path.basename(path).removesuffix(".S") for path in paths if os.path.dirname(path) == RUNTIME_FOLDER]
+    given = [symbol for symbol, start in program.stand_ins if start in executed]
+    return (
+        *[f"The runtime's closed `{name}` behaves as verif's stand-in for it does." for name in ours],
+        *[f"The closed `{name}` behaves as the spec's stand-in for it does." for name in given],
+    )
 
 
 def check(
@@ -187,7 +195,8 @@ def include_folders(path: str, root: Path | None, includes: Sequence[Path]) -> t
 
 @cache
 def _dialect() -> Dialect:
-    return Dialect({**UNMODELLED, **INSTRUCTIONS}, PSEUDOS, REGISTERS, CSRS, padding="nop")
+    real = {name: definition for name, definition in INSTRUCTIONS.items() if name not in STEPS}
+    return Dialect(UNMODELLED | real, PSEUDOS, REGISTERS, CSRS, padding="nop")
 
 
 def _remembered(key: Hashable, build: Callable[[], Program]) -> Program:

@@ -14,7 +14,7 @@ from verif.models import facts
 from verif.models.instructions import INSTRUCTIONS
 from verif.models.registers import FP_CTL, SLOTS
 
-MODELLED = sorted(name for name, definition in INSTRUCTIONS.items() if definition.execute)
+MODELLED = sorted(name for name, definition in INSTRUCTIONS.items() if definition.execute and definition.forms)
 EDGES = [0, 1, 2, 8, 31, 32, 0xFFFF, 0x50008, 0x7FFFFFFF, 0x80000000, 0x80000001, 0xFFFFFFFF]
 FLOAT_EDGES = [0x3F800000, 0x7F800000, 0x7FC00000, 0x7F800001, 0x7E003C00, 0x7C00FC00, 0x7C018000]
 

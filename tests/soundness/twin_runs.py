@@ -42,11 +42,11 @@ _PRELUDE = r"""
 """
 
 
-def spec_of(entry="worker", **bounds):
+def spec_of(entry="worker", stand_ins=(), **bounds):
     """Make a function into the spec of the code that `verdict` is given."""
 
     def declare(body):
-        registry.vertex("start", "codelet.S", entry=entry, bounds=bounds)(body)
+        registry.vertex("start", registry.Source("codelet.S", stand_ins=stand_ins), entry=entry, bounds=bounds)(body)
         return registry.declared.pop()
 
     return declare

@@ -32,11 +32,26 @@ class OpenImmediate(NamedTuple):
 Operand = Reg | int | OpenImmediate
 
 
+class Node(NamedTuple):
+    """An operation on earlier nodes of its formula, which `args` gives by their places."""
+
+    op: str
+    args: tuple[int, ...] = ()
+    numbers: tuple[int, ...] = ()
+    name: str = ""
+
+
+class Formula(NamedTuple):
+    """A computation in a step of a stand-in. Its value is that of its last node."""
+
+    nodes: tuple[Node, ...]
+
+
 class Instruction(NamedTuple):
     """A real instruction: no pseudo-instructions, no optional operands, labels resolved to byte addresses."""
 
     mnemonic: str
-    operands: tuple[Operand, ...]
+    operands: tuple[Operand | Formula | str, ...]  # only the steps of a stand-in have the last two
     location: Location
     text: str  # as written, after preprocessing and macro expansion
 
@@ -50,9 +65,17 @@ class Data(NamedTuple):
     writable: bool
 
 
+class StandIn(NamedTuple):
+    """Where the steps start that stand for a closed routine."""
+
+    symbol: str
+    address: int
+
+
 class Program(NamedTuple):
     code: dict[int, tuple[Instruction, ...]]  # by address: one instruction (4 bytes), or a bundle (main, aux; 8 bytes)
     symbols: dict[str, int]
     data: tuple[Data, ...]
     undefined: dict[int, str]  # symbols that no file defines, by the code-free address that each was given
     files: dict[str, str]  # the SHA-256 of every file that was read, by path
+    stand_ins: tuple[StandIn, ...] = ()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from verif import config
 from verif.config import Settings
 from verif.errors import InputError
-from verif.models import toolchain
+from verif.models import stand_ins, toolchain
 from verif.models.target import TARGETS
 from verif.prove.files import digest
 from verif.prove.pool import Progress, outcomes
@@ -53,7 +53,8 @@ def checked(
 def rebuilt(found: Counterexample, **given: Any) -> Program:
     """The counterexample's code, assembled from the root that is `given`.
 
-    The -I and -D that it was found with rank above those of verif.toml, and below those given.
+    The -I and -D that it was found with rank above those of verif.toml, and below those given. Its stand-ins are the
+    saved ones.
     """
     if found.case is None:
         raise InputError(f"this failure has no input to run on other code; use `verif prove {found.spec}`")
@@ -80,7 +81,9 @@ def rebuilt(found: Counterexample, **given: Any) -> Program:
         return toolchain.assemble_fragment(
             path, text, parameters=saved("parameters"), prelude=saved("prelude"), **common
         )
-    program = toolchain.assemble(path, link=[os.path.join(root, other) for other in saved("link")], **common)
+    routines = stand_ins.routines(found.program) if found.program else {}
+    link = [os.path.join(root, other) for other in saved("link")]
+    program = stand_ins.linked(toolchain.assemble(path, link=link, closed=routines.keys(), **common), routines)
     if found.case.symbol not in program.symbols:
         raise InputError(f"{path} does not define {found.case.symbol}")
     return program

@@ -62,6 +62,7 @@ class Cache:
         folders = [os.path.realpath(folder) for folder in (job.root, *job.options.includes)]
         origin = job.origin and [os.getcwd(), *sorted(job.origin.declared)]  # A spec may open a relative path.
         spec = [job.spec.name, job.spec.symbol, job.spec.source, job.bounds, origin]
+        spec += [[each.spec.symbol, each.spec.name] for each in job.spec.file.stand_ins]  # their files are inputs
         return _hash(json.dumps([self._environment, spec, folders, vars(job.options)]))
 
 

@@ -18,6 +18,7 @@ from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes, merge
 from verif.engine.writes import Write, content_after
 from verif.errors import InputError, Location, Undecided
+from verif.models import toolchain
 from verif.prove import placement
 from verif.prove.attempt import Attempt
 from verif.prove.batch import Action
@@ -216,7 +217,8 @@ class _Comparer(Prover):
                 raise Undecided(f"{_JUNK}, so it is not even equivalent to itself")
             raise Undecided(f"{attempt.doubt.message}; no input that was tried fails", attempt.doubt.location)
         super().conclude(attempt)
-        self.result.scope = "functional"
+        old = toolchain.assumptions(self._old.program, attempt.old.session.executed)
+        self.result.scope, self.result.assumptions = "functional", tuple(dict.fromkeys(self.result.assumptions + old))
 
     def _trouble(self, old: Attempt) -> str:
         if old.counterexample is None:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from verif.errors import InputError, Undecided
+from verif.models import toolchain
 from verif.prove.concrete import Input, Outcome, parameters
 from verif.prove.prover import Prover, answer_by_running
 from verif.prove.sampling import Sampler
@@ -45,6 +46,7 @@ class _Fuzzer:
     def __init__(self, prover: Prover) -> None:
         self._result, self._sampler = prover.result, Sampler(prover.subject, prover.solver)
         self._passed: list[dict[str, int]] = []
+        self._executed: set[int] = set()
         self._failure: tuple[Input, Outcome] | None = None
         self._doubt: Undecided | None = None
 
@@ -73,6 +75,7 @@ class _Fuzzer:
         if found is None:
             return
         outcome = found[1]
+        self._executed |= outcome.run.executed
         if outcome.fault:
             self._failure = found  # the last is the least
             raise _Fails
@@ -83,6 +86,7 @@ class _Fuzzer:
 
     def _conclude(self) -> None:
         result = self._result
+        result.assumptions = toolchain.assumptions(self._sampler.subject.program, self._executed)
         if self._failure:
             given, outcome = self._failure
             result.verdict, result.counterexample = "refuted", given.counterexample(outcome)

@@ -11,6 +11,7 @@ from verif.models.instructions import INSTRUCTIONS
 from verif.models.isa import Definition
 from verif.models.pseudo import PSEUDOS
 from verif.models.registers import A0, GENERAL, NAMES
+from verif.models.stand_ins import STEPS
 from verif.replay.validation import is_well_formed
 
 _HI12_STEP = 1 << 20
@@ -36,7 +37,7 @@ def mutants(program: Program, reached: Iterable[int]) -> list[Mutant]:
     found = [
         Mutant(address, half, edit, edited._replace(text=f"{part.text} [{edit}]"))
         for address, half, part in parts
-        if part.mnemonic in INSTRUCTIONS and part != _no_op(part)
+        if part.mnemonic in INSTRUCTIONS and part.mnemonic not in STEPS and part != _no_op(part)
         for edit, edited in _edits(part, program, used)
         if _has_a_form(edited)
     ]
@@ -60,6 +61,7 @@ def _edits(part: Instruction, program: Program, used: set[Reg]) -> Iterator[tupl
         yield f"{part.mnemonic} -> {mnemonic}", part._replace(mnemonic=mnemonic)
     definition = INSTRUCTIONS[part.mnemonic]
     for place, old in enumerate(part.operands):
+        assert isinstance(old, Operand)
         others: Iterable[Operand] = ()
         if isinstance(old, Reg):
             others = _other_register(old, used)
@@ -79,7 +81,7 @@ def _relatives(part: Instruction) -> Iterator[str]:
     """The table is in families. These are the nearest instruction on each side that can take the same operands."""
 
     def role(definition: Definition) -> object:
-        updates = "+" in definition.forms[0]
+        updates = "+" in "".join(definition.forms[:1])
         family = definition.execute and definition.execute.__module__
         return family, updates, definition.flow, definition.mode, definition.system, definition.writes
 

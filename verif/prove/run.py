@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from verif.config import suggestion
 from verif.errors import InputError, Undecided
+from verif.models import toolchain
 from verif.prove.concrete import Illegal, Input, Outcome, Values, nearest_zero, rows_of
 from verif.prove.prover import Prover, answer_by_running
 from verif.prove.sampling import Sampler
@@ -44,6 +45,7 @@ def _run(prover: Prover, inputs: dict[str, Any]) -> None:
     if not outcome.run.finished:
         raise Undecided(f"the code had not ended after {outcome.run.issued} instructions")
     result.verdict, result.facts = "ok", outcome.run.facts
+    result.assumptions = toolchain.assumptions(subject.program, outcome.run.executed)
     result.extra |= {"input": outcome.case.inputs, "outputs": dict(_outputs(given, outcome))}
     result.extra["issued"] = outcome.run.issued
     if outcome.fault:

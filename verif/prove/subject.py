@@ -9,6 +9,7 @@ from verif.asm.program import Program
 from verif.errors import InputError
 from verif.models import toolchain
 from verif.models.registers import GENERAL, NAMES
+from verif.models.stand_ins import linked
 from verif.models.target import TARGETS
 from verif.prove.plan import Job
 from verif.result import Options
@@ -56,13 +57,18 @@ class Subject:
             )  # fmt: skip
             return self
         link = [os.path.join(self.root, other) for other in build.get("link", ())]
-        self.program = toolchain.assemble(self.file, link=link, **self.settings)
+        routines = {each.spec.symbol: each for each in self.spec.file.stand_ins}
+        self.program = toolchain.assemble(self.file, link=link, closed=routines.keys(), **self.settings)
         if self.program.symbols.get(self.spec.symbol) not in self.program.code:
             from difflib import get_close_matches
 
             near = get_close_matches(self.spec.symbol, self.program.symbols, 1, 0.8)
             hint = f"; did you mean {near[0]}?" if near else ""
             raise InputError(f"{self.file} has no code at a symbol {self.spec.symbol}{hint}")
+        if called := [symbol for symbol in self.program.undefined.values() if symbol in routines]:
+            from verif.prove.stand_ins import compiled
+
+            self.program = linked(self.program, {symbol: compiled(routines[symbol], self.target) for symbol in called})
         return self
 
     @property

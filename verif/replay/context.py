@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from verif.asm.program import Instruction, OpenImmediate, Operand, Reg
+from verif.asm.program import Instruction, OpenImmediate, Reg
 from verif.errors import Location, Undecided
 from verif.models.floats import compute
 from verif.models.instructions import INSTRUCTIONS, may_run
@@ -30,7 +30,7 @@ class OutOfSteps(Exception):
 class _Decoded(NamedTuple):
     address: int
     next_address: int
-    parts: tuple[tuple[Callable[..., None], tuple[Operand, ...], Writer], ...]
+    parts: tuple[tuple[Callable[..., None], tuple[object, ...], Writer], ...]
 
 
 class Context:
@@ -122,7 +122,7 @@ class Context:
         self._decoded[address] = _Decoded(address, address + 4 * len(bundle), parts)
         return self._decoded[address]
 
-    def _decode_part(self, part: Instruction) -> tuple[Callable[..., None], tuple[Operand, ...], Writer]:
+    def _decode_part(self, part: Instruction) -> tuple[Callable[..., None], tuple[object, ...], Writer]:
         definition = INSTRUCTIONS.get(part.mnemonic)
         if definition is None or definition.execute is None:
             raise Undecided(f"{part.mnemonic} is not modelled", part.location)
@@ -184,6 +184,10 @@ class Context:
 
     def store(self, address: Any, size: int, value: Any) -> None:
         self._stores.append((address, size, value))
+
+    def stack_under(self, address: Any) -> int:
+        own = (region for region in self._tile.case.regions if region.role == "stack" and region.owner == self.number)
+        return next((address - r.address for r in own if 0 <= address - r.address <= len(r.content)), 0)
 
     def require(self, condition: Any, kind: str, message: str, fact: str | None = None) -> None:
         if not condition:

@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterator, Mapping
 
 from verif.asm.forms import SUFFIXES, Slot, kind_of, parse_form
-from verif.asm.program import Instruction, OpenImmediate, Operand, Program, Reg
+from verif.asm.program import Instruction, OpenImmediate, Program, Reg
+from verif.models import stand_ins
 from verif.models.instructions import INSTRUCTIONS
 from verif.models.registers import A0, SLOTS
 from verif.models.target import TARGETS
@@ -65,6 +66,8 @@ def is_well_formed(part: Instruction, parameters: Container[str]) -> bool:
     definition = INSTRUCTIONS.get(part.mnemonic)
     if definition is None or definition.execute is None:
         return True  # it never runs
+    if part.mnemonic in stand_ins.STEPS:
+        return stand_ins.is_well_formed(part)
     return any(
         len(form.slots) == len(part.operands)
         and all(_fits(operand, slot, parameters) for operand, slot in zip(part.operands, form.slots, strict=True))
@@ -72,11 +75,11 @@ def is_well_formed(part: Instruction, parameters: Container[str]) -> bool:
     )
 
 
-def _fits(operand: Operand, slot: Slot, parameters: Container[str]) -> bool:
+def _fits(operand: object, slot: Slot, parameters: Container[str]) -> bool:
     if isinstance(operand, Reg):
         exists = operand.slot in range(2 * A0) and operand.width > 0 and operand.slot % operand.width == 0
         return exists and any(kind_of(operand) + suffix in slot.registers for suffix in ("", *SUFFIXES))
     if isinstance(operand, OpenImmediate):
         known = all(name in parameters for name, _ in operand.factors)
         return known and _fits(operand.low, slot, parameters) and _fits(operand.high, slot, parameters)
-    return any(operand in numbers for numbers in slot.ranges)
+    return isinstance(operand, int) and any(operand in numbers for numbers in slot.ranges)

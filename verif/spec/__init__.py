@@ -33,6 +33,7 @@ from verif.spec.fields import (
     WorkerId,
 )
 from verif.spec.registry import Constant, Source, Spec, codelet, fragment, layout, offsets, template, vertex
+from verif.spec.routines import stand_in
 from verif.spec.running import Bound
 from verif.spec.storage import Matrix, Rows, View, any_of, unspecified
 from verif.spec.types import Bool, Char, Float, Half, Int, LongLong, SChar, Short, Type, UChar, UInt, ULongLong, UShort
@@ -44,5 +45,5 @@ __all__ = [
     "Rows", "SChar", "Scalar", "ScaledPtr128", "Short", "ShortSpan", "Source", "Span", "Spec", "Struct", "Type",
     "UChar", "UInt", "ULongLong", "UShort", "Variable", "View", "WorkerId", "any_of", "apply", "arange", "bounded",
     "codelet", "draw", "during", "each", "ensure", "for_all", "fragment", "in_different_elements", "layout", "maximum",
-    "minimum", "offsets", "require", "template", "unspecified", "vertex", "when", "where",
+    "minimum", "offsets", "require", "stand_in", "template", "unspecified", "vertex", "when", "where",
 ]  # fmt: skip

@@ -24,6 +24,7 @@ class Source(NamedTuple):
     poplibs: bool = False  # whether `path` is a file of PopLibs
     link: tuple[str, ...] = ()  # other files that it calls into
     prelude: tuple[str, ...] = ()  # headers that a header expects to be included first
+    stand_ins: Sequence[Routine] = ()  # for the routines that it calls, and that no file defines
 
 
 class Spec(NamedTuple):
@@ -60,10 +61,20 @@ class Spec(NamedTuple):
         return (self.body.__doc__ or "").strip()
 
 
+class Routine(NamedTuple):
+    """A stand-in. Its registers are given as slots."""
+
+    spec: Spec
+    arguments: dict[str, int]  # by parameter
+    results: tuple[int, ...]
+    scratch: tuple[int, ...]
+    stack: bool
+
+
 declared: list[Spec] = []
 
 
-def _parameters(body: Callable[..., Any]) -> dict[str, Parameter]:
+def parameters_of(body: Callable[..., Any]) -> dict[str, Parameter]:
     if body.__code__.co_kwonlyargcount:
         raise InputError("a spec cannot have keyword-only parameters")
     names = body.__code__.co_varnames[: body.__code__.co_argcount]
@@ -72,6 +83,17 @@ def _parameters(body: Callable[..., Any]) -> dict[str, Parameter]:
         if not isinstance(fields.get(name), NumberField | VectorField | NestedField):
             raise InputError(f"say what `{name}` is, as in `{name}=Field(Int)` or `{name}=Input(Int, Span)`")
     return {name: fields[name] for name in names}
+
+
+def _check_stand_ins(routines: Sequence[Routine], entry: Entry, location: Location) -> None:
+    if type(routines) not in (list, tuple) or not all(isinstance(each, Routine) for each in routines):
+        raise InputError("stand_ins must be a list of functions that have @stand_in", location)
+    if routines and entry in ("fragment", "layout"):
+        raise InputError(f"a {entry} is not linked, so it cannot have stand-ins", location)
+    symbols = [each.spec.symbol for each in routines]
+    for symbol in symbols:
+        if symbols.count(symbol) > 1:
+            raise InputError(f"{symbol} has two stand-ins", location)
 
 
 def _declare(
@@ -88,7 +110,8 @@ def _declare(
         if not re.fullmatch(r"\w[\w.+-]*", called):
             raise InputError(f"{called!r} cannot name a spec: use letters, digits and _ . + -", location)
         file = Source(source) if isinstance(source, str) else source
-        declared.append(Spec(called, entry, symbol, file, limits, body, _parameters(body), location, **more))
+        _check_stand_ins(file.stand_ins, entry, location)
+        declared.append(Spec(called, entry, symbol, file, limits, body, parameters_of(body), location, **more))
         return body
 
     return register
