@@ -132,8 +132,7 @@ class Prover:
         result.reached = {path: sorted(lines) for path, lines in sorted(reached.items())}
         if any(fact.startswith(("float", "accumulators")) for fact in result.facts):
             result.assumptions = ("Floating-point traps and stochastic rounding are off at entry (FP_CTL is 0).",)
-        for name in toolchain.stand_ins(reached):
-            result.assumptions += (f"The runtime's closed `{name}` behaves as verif's stand-in for it does.",)
+        result.assumptions += toolchain.assumptions(program, attempt.session.executed)
         if attempt.counterexample is not None:
             result.verdict, result.counterexample = "refuted", attempt.counterexample
         elif attempt.doubt is not None:
