@@ -1,6 +1,8 @@
 """popops::ScaledAdd and its relatives on floats: a = ka * a + kb * b, with a sign, and with ka often 1."""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from verif.models import floats
@@ -29,6 +31,7 @@ from verif.spec import (
     template,
     where,
 )
+from verif.specs._accuracy import STAND_INS, is_accurate
 from verif.specs._elementwise import Declaration, assembly, counted, declarer
 from verif.specs._tile import ROWS
 
@@ -91,6 +94,12 @@ def combiner(kind: Kind, ka: Scalar | None, kb: Scalar, tolerance: Scalar) -> Ca
     return combined
 
 
+def as_accurate(kind: Kind, kb: Scalar, tolerance: Scalar, a: Array, b: Array) -> Any:
+    """What a becomes where the compiled test of the scale chooses the precision."""
+    pairs = [product(in_half(None, a, k.astype(Half), b), in_float(None, a, k, b)) for k in with_sign(kb, kind.sign)]
+    return any_of(*[where(is_accurate(kb, tolerance), half, single) for half, single in chain(*pairs)])
+
+
 def tolerance_field(*types: Type) -> Any:
     """Only half-precision data with single-precision scales has one."""
     return Field(Float) if types == (Half, Half, Float) else Ghost(0)
@@ -103,7 +112,7 @@ def declaration(
     three = kind is ADD or (kind is SUBTRACT and shape == "Supervisor")
     types = [A] if kind is X_MINUS else [A, B, K] if three else [A, K]
     suffix = "_".join([kind.name, *map(str, types), *["apart"] * apart])
-    source = assembly("popops", *[f"ScaledAdd{file}.S" for file in files.split()])
+    source = assembly("popops", *[f"ScaledAdd{file}.S" for file in files.split()])._replace(stand_ins=STAND_INS)
     entry, name = ("worker", "scaled_float_2d") if shape == "2D" else ("multi", "scaled_float_1d")
     return declarer(source, *types, apart, suffix=suffix, entry=entry)(f"popops::{kind.cls}{shape}", name, **bounds)
 
@@ -118,6 +127,7 @@ def cases(kinds: list[Kind], A: Type, B: Type, K: Type, files: str, constrained:
     *cases([ADD, SUBTRACT], Float, Float, Float, "2D_float"),
     *cases([PLUS, MINUS], Float, Float, Float, "2D_float", constrained=False),
     *cases([ADD, SUBTRACT, PLUS, MINUS], Half, Half, Half, "2D_half"),
+    *cases([ADD, SUBTRACT], Half, Half, Float, "_half_half_float 2D_half Supervisor_fp"),
     *cases([X_MINUS], Half, Half, Half, "2DXminusaXPlusbY_half"),
     *cases([PLUS, MINUS], Half, Half, Float, "aXPlusbY_mixed 2D_half Supervisor_fp"),
     *[case for K in (Half, Float) for case in cases([ADD], Float, Half, K, "2D_float_half", constrained=False)],
@@ -133,6 +143,8 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         tolerance: Scalar = tolerance_field(A, B, K),
     ) -> None:
         combined = combiner(kind, ka if kind.scales == 2 else None, kb, tolerance)
+        if kind.scales == 1 and tolerance.type is not None:
+            combined = partial(as_accurate, kind, kb, tolerance)
         for row, row_b in zip(a, b):
             if apart:
                 require(in_different_elements(row, row_b))
