@@ -25,17 +25,29 @@ def data_sections(program: Program) -> list[tuple[int, int]]:
     return [(data.address, len(data.content)) for data in program.data]
 
 
-def fits(scenario: Scenario, program: Program) -> Value:
-    """Enough for all the buffers to have room, if every row after the first is like the second."""
-    target = scenario.target
-    needed: Value = target.over_read + sum(size for _, size in data_sections(program))
-    for buffer in scenario.buffers:
-        first = buffer.size(0) + buffer.align
-        if buffer.rows is None:
-            needed += first
-        else:
-            needed += ite(buffer.rows, first + (buffer.rows - 1) * (buffer.size(1) + buffer.align - 1), 0)
-    return le(needed, target.memory_end - target.memory_start)
+def _room_for(buffer: Buffer) -> Value:
+    """If every row after the first is like the second."""
+    first = buffer.size(0) + buffer.align
+    if buffer.rows is None:
+        return first
+    return ite(buffer.rows, first + (buffer.rows - 1) * (buffer.size(1) + buffer.align - 1), 0)
+
+
+def _free_inputs(scenario: Scenario) -> list[Buffer]:
+    """The inputs that may lie on top of any other: the contract speaks of neither their place nor their content."""
+    named = {term.function.name for term in subterms(scenario.conditions) if term.op == APP}
+    inputs = [buffer for buffer in scenario.buffers if buffer.role == "input" and buffer.element != "bool"]
+    return [buffer for buffer in inputs if not named & {buffer.name, f"{buffer.name} address"}]
+
+
+def fits(scenario: Scenario, program: Program, overlapping: bool = False) -> Value:
+    """Enough for all the buffers to have room. With `overlapping`, inputs may share theirs, as in `x * x`."""
+    target, free = scenario.target, _free_inputs(scenario) if overlapping else []
+    left: Value = target.memory_end - target.memory_start - target.over_read
+    left -= sum(size for _, size in data_sections(program))
+    left -= sum(_room_for(buffer) for buffer in scenario.buffers if buffer.role != "input")
+    inputs = sum(_room_for(buffer) for buffer in scenario.buffers if buffer.role == "input" and buffer not in free)
+    return and_(le(inputs, left), *[le(_room_for(buffer), left) for buffer in free])
 
 
 def may_fit(scenario: Scenario) -> Value:

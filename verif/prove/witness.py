@@ -16,7 +16,7 @@ class Witnesses:
     def __init__(self, scenario: Scenario, program: Program, solver: Solver) -> None:
         self._scenario, self._solver = scenario, solver
         self._contract = scenario.conditions
-        self._room = placement.fits(scenario, program)
+        self._room = placement.fits(scenario, program, overlapping=True)
         self._models: list[Model] = []
 
     def _instances(self, name: str) -> list[tuple[Value, Value]]:
