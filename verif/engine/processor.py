@@ -150,6 +150,7 @@ class Processor:
         return answer
 
     def require(self, condition: Value, kind: str, message: str, fact: str | None = None) -> None:
+        self.session.use(self.facts, condition)
         self.holds(condition, message)
 
     def enumerate(self, value: Value) -> Value:
