@@ -11,7 +11,7 @@ from verif.models.formulas import PRECONDITION, evaluate, junk
 from verif.models.isa import instruction
 from verif.models.machine import Machine
 from verif.models.registers import ACCUMULATORS, FP_CTL, GENERAL, LR, SP, TAS
-from verif.terms import Value, and_, bits, concat, eq, gt, lanes, not_
+from verif.terms import and_, bits, concat, eq, gt, lanes
 
 SET, STORE, REQUIRE, UNLESS, GOTO = "(set)", "(store)", "(require)", "(unless)", "(goto)"
 FLOAT_MODE, USE_STACK, RETURN = "(float mode)", "(use stack)", "(return)"
@@ -40,22 +40,21 @@ def set_(m: Machine, *pairs: Any) -> None:
 
 @instruction(STORE, writes=0)
 def store(m: Machine, size: int, where: Formula, what: Formula) -> None:
-    """Less than a word is merged into its word, as the tile has no narrower store."""
+    """Less than a word is merged into the word that holds it, as the tile has no narrower store."""
     address, value = bits(evaluate(m, where), 0, 32), bits(evaluate(m, what), 0, 8 * size)
     if size < 4:
         offset = m.enumerate(address % 4)
+        first = next((first for first in range(4 - size) if m.decide(eq(offset, first))), 4 - size)
         address -= offset
-        old = lanes(m.load(address, 4), 8 * size, 4 // size)
-        value = concat([value if m.decide(eq(offset, n * size)) else lane for n, lane in enumerate(old)], 8 * size)
+        merged = lanes(m.load(address, 4), 8, 4)
+        merged[first : first + size] = lanes(value, 8, size)
+        value = concat(merged, 8)
     m.store(address, max(size, 4), value)
 
 
 @instruction(REQUIRE, writes=0)
 def require(m: Machine, condition: Formula, message: str) -> None:
-    holds = evaluate(m, condition)
-    # Only a decision counts as a use of what was loaded, which must then be free of races.
-    if not any(node.op == "load" for node in condition.nodes) or m.decide(not_(holds)):
-        m.require(holds, PRECONDITION, message)
+    m.require(evaluate(m, condition), PRECONDITION, message)
 
 
 @instruction(UNLESS, flow="branch", writes=0)
@@ -92,7 +91,7 @@ def is_well_formed(step: Instruction) -> bool:
         tuple(map(type, operands)) == kinds
         and all(formulas.is_well_formed(each) for each in operands if isinstance(each, Formula))
         and (step.mnemonic != SET or _WRITABLE.issuperset(operands[::2]))
-        and (step.mnemonic != STORE or operands[0] in (1, 2, 4, 8))
+        and (step.mnemonic != STORE or operands[0] in (1, 2, 3, 4, 8))
         and (step.mnemonic != RETURN or operands == (Reg(LR),))
     )
 

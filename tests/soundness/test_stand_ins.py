@@ -1,8 +1,13 @@
 """Code that calls closed routines, with specs in their place."""
 
+import contextlib
+import inspect
+import itertools
+
 import pytest
 from twin_runs import not_proved, proved, refuted, right, spec_of, twins, verdict
 
+from verif.models import floats, formulas
 from verif.spec import (
     Bool,
     Field,
@@ -413,9 +418,10 @@ def test_an_output_counts_as_stored_to_even_where_it_keeps_its_value():
     twins(spec, code, "race")
 
 
-def test_a_precondition_must_not_rest_on_what_another_worker_stores():
+@pytest.mark.parametrize(("argument", "load"), [(Input(Int), "nop"), (Field(Int), "ld32 $m0, $m0, $mzero, 0")])
+def test_a_precondition_must_not_rest_on_what_another_worker_stores(argument, load):
     @stand_in("check")
-    def check(cell=Input(Int)):
+    def check(cell=argument):
         require(cell == 0)
 
     @spec_of("multi", stand_ins=[check])
@@ -424,7 +430,7 @@ def test_a_precondition_must_not_rest_on_what_another_worker_stores():
         data[0] = 1
 
     code = f"""{STACK} FIELDS $m0; WORKER_ID $m2; cmpeq $m2, $m2, 5; brnz $m2, 1f; add $m0, $m0, <<4|0>>
-    call $lr, check; exitz $mzero
+    {load}; call $lr, check; exitz $mzero
     1: st32 $m2, $m0, $mzero, 0; exitz $mzero"""
     twins(spec, code, "race")
 
@@ -452,3 +458,15 @@ def test_floating_point_in_another_mode_is_not_modelled():
     code = f"""{STACK} FIELDS $m7, $a0, $a1; setzi $a2, <<0|1>>; uput $FP_CTL, $a2; call $lr, narrow
     sort4x16lo $a0, $a0, $a0; st32 $a0, $m7, $mzero, 0; exitz $mzero"""
     assert not_proved(product, code).verdict == "unknown"
+
+
+def test_a_stand_in_may_use_every_floating_point_function():
+    """Those that any operation applies are those that a formula can name."""
+    named = set(formulas.float_functions().values())
+    ours = [each for each in vars(floats).values() if inspect.isfunction(each) and each.__module__ == floats.__name__]
+    for operation in [each for each in ours if next(iter(inspect.signature(each).parameters), None) == "apply"]:
+        for leading, count in itertools.product([(), (floats.F16,), (floats.F32,)], range(1, 6)):
+            applied = set()
+            with contextlib.suppress(TypeError, AttributeError):  # these are not its operands
+                operation(lambda function, *_, applied=applied: applied.add(function) or 0, *leading, *[0] * count)
+            assert applied <= named

@@ -7,6 +7,7 @@ in their registers throughout, and the accumulators, which any routine may clobb
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -35,7 +36,7 @@ from verif.terms import (
     ge,
     le,
     lt,
-    ne,
+    minimum,
     not_,
     or_,
     span,
@@ -344,12 +345,13 @@ class _Compiler:
             return
         index = self._index
         length = self._start_loop(count, ())
-        unaligned = and_(lt(index, length), ne((address + index * kind.size) % 4, 0))
-        for _ in range(lanes - 1 if storage.buffer.align < 4 else 0):
-            self._if(unaligned, lambda: store(index, 1), 1)
-        self._if(le(index + lanes, length), lambda: store(index, lanes), lanes, repeats=True)
-        for _ in range(lanes - 1):
-            self._if(lt(index, length), lambda: store(index, 1), 1)
+        left, ragged = length - index, range(1, lanes)
+        to_boundary = -(address + index * kind.size) % 4 // kind.size
+        for few in ragged if storage.buffer.align < 4 else ():
+            self._if(eq(minimum(left, to_boundary), few), partial(store, index, few), few)
+        self._if(ge(left, lanes), partial(store, index, lanes), lanes, repeats=True)
+        for few in ragged:
+            self._if(eq(left, few), partial(store, index, few), few)
 
     def _return(self, results: list[Value]) -> None:
         routine = self._routine
