@@ -4,7 +4,7 @@ import pytest
 
 ORDINARY = {"special": (0, 0), "size": (1, 4)}
 ORDINARY_SHARES = {"special": (0, 0), "others": (0, 1)}
-WRONG, STRAY = "wrong-output", "stray-write"
+WRONG, STRAY, CALL = "wrong-output", "stray-write", "precondition"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,17 @@ WRONG, STRAY = "wrong-output", "stray-write"
         ("scaled_float_2d_add_half_half_half", (r"(setzi \$memConstraints, )0", r"\g<1>1"), "bank-conflict", None),
         ("scaled_float_2d_ax_plus_by_half_float", (r"f32mul( +\$Y1)", r"f32add\1"), WRONG, None),
         ("scaled_float_1d_add_float_half_float", (r"(and +\$mscratch, \$remM1, )1", r"\g<1>2"), WRONG, None),
+        ("scalar_multiply_1d_half_float", (r"(MRF_OUT +)m7", r"\1m5"), "misaligned", None),
+        ("scalar_multiply_1d_in_place_half_float", (r"(setzi \$MRF_MEM_STEP, )6", r"\g<1>5"), "race", None),
+        (
+            "scalar_multiply_2d_half_float",
+            (r"(?s)(SCALAR_MULTIPLY_2D_WORKER NAME.*?)mov  \$sp, \$m12", r"\1nop"),
+            CALL,
+            None,
+        ),
+        ("scalar_multiply_2d_in_place_half_float", (r"f32mul( +\$ARF_FP32_VAL)", r"f32add\1"), WRONG, None),
+        ("scaled_float_2d_add_half_half_float", (r"(setzi \$memConstraints, )0", r"\g<1>1"), "bank-conflict", None),
+        ("scaled_float_2d_subtract_half_float", (r"f32sub( \$factor, \$azero)", r"f32add\1"), WRONG, None),
         ("reduce_class_sparse_max_float_int", ("Max cmpgt", "Max cmpge"), WRONG, ORDINARY),
         ("reduce_class_gather_min_half_int", ("HALF Min cmplt", "HALF Min cmple"), WRONG, ORDINARY_SHARES),
     ],
