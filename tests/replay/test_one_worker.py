@@ -1,3 +1,5 @@
+import struct
+
 import pytest
 from replay_cases import FILL, OUT, STACKS, case, execute, output, program, where
 
@@ -152,3 +154,26 @@ def test_a_trace_of_straight_code_is_bounded():
     steps = execute(".rept 2500\nnop\n.endr" + EXIT, trace=True).steps
     assert len(steps) <= MAX_STEPS
     assert steps[-1].text.startswith("exitz")
+
+
+def test_an_instruction_that_meets_its_operands_again_gives_the_same_and_otherwise_not():
+    code = """
+        ld32 $a0, $mvertex_base, $m0, 0
+        f32add $a1, $a0, $a0
+        st32step $a1, $mvertex_base, $m0+=, 1
+        brnzdec $m1, entry
+    """
+    numbers = [1, 1, 1, 2, 1, 1, 2, 2, 3]
+    content, doubled = (struct.pack("<9f", *[factor * n for n in numbers]) for factor in (1, 2))
+    assert (
+        where(execute(code + EXIT, Region("out", "output", OUT, content, expected=doubled), registers={1: 8})) is None
+    )
+
+
+@pytest.mark.parametrize(("answer", "fault"), [(b"\xff" * 8, None), (b"\xff" * 7 + b"\0", ("wrong-output", 4))])
+def test_the_answer_may_come_after_the_run(answer, fault):
+    def expecting(image):
+        assert image[OUT : OUT + 8] == b"\xff" * 8
+        return case(output(answer), registers={1: 1})
+
+    assert where(run(program(FILL), case(output(bytes(8)), registers={1: 1}), expecting=expecting)) == fault

@@ -66,6 +66,20 @@ def test_a_bound_whose_end_fits_no_tile():
     assert "size=700000 fits in a tile" in error(requiring(lambda data: True), size=(1, 700_000))
 
 
+@pytest.mark.parametrize("apart", [False, True])
+def test_inputs_may_overlap_to_fit_unless_the_contract_speaks_of_them(apart):
+    @spec_of(size=(1, 400_000))
+    def spec(out=Output(UInt), x=Input(UChar, Span), y=Input(UChar, like="x")):
+        if apart:
+            require((x == 1) & (y == 2))
+        out[0] = 1
+
+    if apart:
+        assert "size=400000 fits in a tile" in error(spec)
+    else:
+        assert proved(spec, ONE).bounds == {"size": (1, 400_000)}
+
+
 def test_an_output_that_the_spec_leaves_out():
     @spec_of()
     def silent(out=Output(UInt)):

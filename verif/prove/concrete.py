@@ -201,24 +201,41 @@ class Input:
         return self._expecting(case, regions, results_of(self.subject, case, ran))
 
     def _by_spec(self, program: Program, case: Case) -> Outcome:
-        subject, scenario = self.subject, self.scenario
-        if self._is_open:
-            actual = run(program, case)
-            for storage in scenario.outputs:
-                for row in rows_of(buffer := storage.buffer):
-                    self._set(f"{buffer.name} afterwards", buffer, row, actual.memory(self._regions[buffer.name, row]))
-            scenario = self._scenario().run()
+        scenario = self.scenario
+        broken: list[str] = []
+
+        def expecting(image: bytes) -> Case:
+            nonlocal scenario, case, broken
+            scenario = self._after(image) if self._is_open else scenario
+            case, broken = self._answered(scenario, case)
+            return case
+
+        if case.entry == "fragment":  # its results are judged while it runs
+            ran = run(program, expecting(run(program, case).image if self._is_open else b""))
+        else:
+            ran = run(program, case, expecting=expecting)
+        fault = ran.fault or (Fault("postcondition", broken[0]) if broken and ran.finished else None)
+        return Outcome(scenario, case, ran, fault)
+
+    def _after(self, image: bytes) -> Scenario:
+        """The spec run again, knowing what the code left in the outputs."""
+        for storage in self.scenario.outputs:
+            for row in rows_of(buffer := storage.buffer):
+                region = self._regions[buffer.name, row]
+                left = image[region.address : region.address + len(region.content)]
+                self._set(f"{buffer.name} afterwards", buffer, row, left)
+        return self._scenario().run()
+
+    def _answered(self, scenario: Scenario, case: Case) -> tuple[Case, list[str]]:
+        """The case with the spec's answer, and the postconditions that fail."""
         regions = dict(zip(self._regions, case.regions, strict=True))
         for storage in scenario.outputs:
             for row in rows_of(storage.buffer):
                 regions[storage.buffer.name, row] = _with_expected(regions[storage.buffer.name, row], storage, row)
-        results = dict(zip(subject.result_slots, map(_int, scenario.results), strict=True))
+        results = dict(zip(self.subject.result_slots, map(_int, scenario.results), strict=True))
         broken = [claim.message for claim in scenario.ensures if not claim.condition]
         broken += [f"the spec's result, {value}, does not fit a register" for value in results.values() if value >> 32]
-        case = self._expecting(case, regions.values(), {slot: n for slot, n in results.items() if not n >> 32})
-        ran = run(program, case)
-        fault = ran.fault or (Fault("postcondition", broken[0]) if broken and ran.finished else None)
-        return Outcome(scenario, case, ran, fault)
+        return self._expecting(case, regions.values(), {slot: n for slot, n in results.items() if not n >> 32}), broken
 
     def counterexample(self, outcome: Outcome) -> Counterexample:
         subject, (scenario, case, ran, fault) = self.subject, outcome
@@ -254,20 +271,22 @@ def parameters(scenario: Scenario) -> Iterator[tuple[str, int]]:
 
 def _with_expected(region: Region, storage: Storage, row: int) -> Region:
     size, expected = storage.type.size, bytearray(region.content)
-    free = bytearray(len(expected))
+    free, to_bits = bytearray(len(expected)), storage.type.to_bits
     for each in storage.assignments(row):
+        others = each.options[1:]
         for position in range(_int(each.length) if each.guard else 0):
             index = _int(each.start) + position * each.step
             place = slice(index * size, (index + 1) * size)
-            answers = [_int(storage.type.to_bits(option(position))) for option in each.options]
-            if len(answers) > 1 and (chosen := storage.final(row, index)) in answers:
-                answers = [_int(chosen)]
-            if answers:
-                expected[place] = answers[0].to_bytes(size, "little")
-            if not answers or free[place.start]:
-                free[place] = bytes([not answers]) * size
+            if each.options:
+                answer = _int(to_bits(each.options[0](position)))
+                if others and (chosen := storage.final(row, index)) != answer:
+                    answer = _int(chosen) if any(to_bits(other(position)) == chosen for other in others) else answer
+                expected[place] = answer.to_bytes(size, "little")
+            if not each.options or free[place.start]:
+                free[place] = bytes([not each.options]) * size
     ranges, stop = [], 0
+    free.append(0)
     while (start := free.find(1, stop)) >= 0:
-        stop = (free + b"\0").find(0, start)
+        stop = free.find(0, start)
         ranges.append((start, stop))
     return replace(region, expected=bytes(expected), unspecified=tuple(ranges))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _WORD = 0xFFFFFFFF
 _NOT_WRITTEN = SINKS | READ_ONLY
 _REST = {Reg(slot, width): Reg(slot + 1, width - 1) for slot in range(2 * A0) for width in (2, 3, 4)}  # of a group
+_REMEMBERED = 2048  # results of one instruction
 
 
 class OutOfSteps(Exception):
@@ -129,7 +130,27 @@ class Context:
         if definition.fact:
             self._tile.inferred.add(definition.fact)
         operands = tuple(self._close(item) if isinstance(item, OpenImmediate) else item for item in part.operands)
-        return definition.execute, operands, Writer(part.location, self.number)
+        slots = [operand.slot for operand in operands if isinstance(operand, Reg)]
+        is_arithmetic = definition.forms and slots and min(slots) >= A0 and not definition.system
+        execute = self._remembering(definition.execute) if is_arithmetic else definition.execute
+        return execute, operands, Writer(part.location, self.number)
+
+    def _remembering(self, execute: Callable[..., None]) -> Callable[..., None]:
+        """The aux pipeline sees neither memory nor m-registers, and the values of a long input repeat."""
+        known: dict[tuple[int, ...], list[tuple[int, int]]] = {}
+        registers, writes = self.registers, self._writes
+
+        def remembered(machine: Context, *operands: object) -> None:
+            state = tuple(registers[A0:])
+            if (earlier := known.get(state)) is not None:
+                writes.extend(earlier)
+                return
+            first = len(writes)
+            execute(machine, *operands)
+            if len(known) < _REMEMBERED:
+                known[state] = writes[first:]
+
+        return remembered
 
     def _close(self, immediate: OpenImmediate) -> int:
         value: int = immediate.value(self._tile.case.immediates)

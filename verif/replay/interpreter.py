@@ -14,9 +14,21 @@ from verif.replay.tile import Tile
 STEP_LIMIT = 5_000_000
 
 
-def run(program: Program, case: Case, *, trace: bool = False, limit: int = STEP_LIMIT) -> Run:
-    """Raises Undecided on reaching something that is not modelled."""
+def run(
+    program: Program,
+    case: Case,
+    *,
+    trace: bool = False,
+    limit: int = STEP_LIMIT,
+    expecting: Callable[[bytes], Case] | None = None,
+) -> Run:
+    """Raises Undecided on reaching something that is not modelled.
+
+    Where the right outputs depend on what the code chose, `expecting` adds them to the case, given the final memory.
+    """
     tile = Tile(program, case, limit, trace).run()
+    if expecting is not None:
+        tile.judge(expecting(bytes(tile.memory.image)))
     fault = _first_fault(tile)
     if fault is not None:
         decisive = [f"{fact}: {_spelled(tile.choice(fact))}" for fact in tile.consulted if _depends(tile, fault, fact)]

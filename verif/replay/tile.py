@@ -38,20 +38,28 @@ class Tile:
         self.broken_fact: str | None = None  # the one that makes the fault a fault
         self.finished = True
         self.fault: Fault | None = None
+        self._ended = False  # and with no violation
         self._live: list[int] = []
         self._running = self.contexts[SUPERVISOR if case.entry == "supervisor" else case.worker]
 
     def run(self) -> "Tile":
         try:
             self._enter()
-            self.fault = next(self._wrong_outputs(), None)
+            self._ended = True
         except OutOfSteps:
             self.finished = False
         except Violation as violation:
             self.fault = self._located(violation)
         except Undecided as error:
             raise Undecided(error.message, error.location or self._running.place.location) from None
+        self.judge(self.case)
         return self
+
+    def judge(self, case: Case) -> None:
+        """Compare the outputs with those that `case` expects. It has the same input as the one that ran."""
+        self.case = case
+        if self._ended:
+            self.fault = next(self._wrong_outputs(), None)
 
     def _enter(self) -> None:
         entry, context = self._symbol(self.case.symbol), self._running
