@@ -86,6 +86,10 @@ CAUSES = {
         "The count is divided between the workers by a product that wraps above 98,303 "
         "(unaryOps1DNonLinearity.S:96), so nearly all of the output stays unwritten. The host allows twice that size."
     ),
+    "variance_1d_in_place_half_to_half": (
+        "The assembly divides pairs between the workers (VarianceConversion1D.S:222), but the host's limit is for "
+        "groups of four. From 196,598 elements the division wraps, and a part of the data is never converted."
+    ),
     "swish_1d_in_place_half": (
         "The assembly takes its data to be 4-byte aligned, but the class declares no alignment, and the host connects "
         "any contiguous region."

@@ -66,6 +66,10 @@ def conversions(T: Type, Out: Type, op: str, forms: Callable[[Any, Any], list[An
 
     if Out == T:
 
+        @one_d(f"{cls}1DInPlace", "variance_1d_in_place", size=divisible(T))
+        def vector_in_place(data: Array = InOut(T, Span, align=8), b: Scalar = Input(T)) -> None:
+            data[:] = converted(data, b)
+
         @two_d(f"{cls}2DDataInPlace", "variance_2d_in_place", rows=ROWS, size=sizes(*PAIRS, T))
         def rows_in_place(data: Rows = Nested(InOut(T, Span, align=8)), b: Scalar = Input(T)) -> None:
             for row in data:
