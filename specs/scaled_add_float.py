@@ -157,6 +157,7 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
     *cases([ADD, SUBTRACT, PLUS, MINUS, X_MINUS], Half, Half, Half, "Supervisor_fp"),
     *cases([SUBTRACT], Half, Float, Half, "Supervisor_fp"),
     *cases([ADD, SUBTRACT], Half, Half, Float, "_half_half_float 2D_half Supervisor_fp"),
+    *cases([PLUS, MINUS], Half, Half, Float, "aXPlusbY_mixed 2D_half Supervisor_fp"),
     *[case for K in (Half, Float) for case in cases([ADD], Float, Half, K, "Supervisor_float_half", constrained=False)],
     *[case for K in (Half, Float) for case in cases([ADD], Half, Float, K, "Supervisor_fp", constrained=False)],
 )
