@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import verif
@@ -28,6 +29,7 @@ def main() -> int:
     parser.add_argument("--root", required=True, help="a PopLibs checkout")
     parser.add_argument("--only", choices=("findings", "bugs"), help="just those outside, or within, the bounds")
     parser.add_argument("--results", type=Path, help="the --json file of `verif prove --all --no-cache`, to reuse")
+    parser.add_argument("--jobs", type=int, default=2, help="how many proofs to run at once (default 2)")
     args = parser.parse_args()
     if args.only != "bugs":
         write_findings(args.root)
@@ -36,9 +38,10 @@ def main() -> int:
     if missing := {spec.source for spec in api.specs() if spec.poplibs and not Path(args.root, spec.source).exists()}:
         print(f"{len(missing)} sources are missing, so the bugs, the baseline and the coverage are left as they are")
         return 0
-    results = _read(args.results) if args.results else _prove_all(args.root)
+    results, caption = (_read(args.results), "") if args.results else measured(args.root, args.jobs, "--all")
+    print(caption, flush=True)
     write_bugs(args.root, results)
-    pages.replace(pages.TOP / "docs" / "poplibs.md", "coverage", coverage(results))
+    pages.replace(pages.TOP / "docs" / "poplibs.md", "coverage", f"{coverage(results)}\n\n{caption}".strip())
     if undecided := [result["name"] for result in results if result["verdict"] in ("unknown", "error")]:
         print("undecided:", *undecided, file=sys.stderr)
     return cli.UNKNOWN if undecided else 0
@@ -76,11 +79,19 @@ def write_bugs(root: str, results: list[Entry]) -> None:
     _publish("bugs", reports, rows)
 
 
-def _prove_all(root: str) -> list[Entry]:
+def measured(root: str, jobs: int, *selection: str) -> tuple[list[Entry], str]:
+    """The results of `verif prove`, and a sentence on what the run cost."""
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "results.json")
-        cli.main(["prove", "--all", "--root", root, "--no-cache", "--out", scratch, "--json", str(file)])
-        return _read(file)
+        options = ["--root", root, "--jobs", str(jobs), "--no-cache", "--out", scratch, "--json", str(file)]
+        command, started = [sys.executable, "-m", "verif", "prove", *selection, *options], time.monotonic()
+        _, _, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+        seconds = time.monotonic() - started
+        megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)  # of it, or of its largest job
+        return _read(file), (
+            f"The whole run took {seconds:.0f} s with `--jobs {jobs}`, and its largest job peaked at {megabytes:,} MB "
+            "of resident memory. The target is 600 s on 2 cores, and 2 GB a job."
+        )
 
 
 def _read(file: Path) -> list[Entry]:
