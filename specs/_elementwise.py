@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from verif.spec import Bound, Source, Type, apply, codelet, vertex
+from verif.spec import Bound, Float, Source, Type, apply, codelet, vertex
 from verif.specs._tile import ROOM
 
 Declaration = Callable[[Callable[..., None]], Callable[..., None]]
@@ -38,8 +38,16 @@ def hardware(operation: Callable[..., Any], *operands: Any) -> Any:
     return apply(lambda how, *lanes: operation(how, kind.format, *lanes), kind, *operands)
 
 
+def in_single(formula: Callable[..., Any], *operands: Any) -> Any:
+    """The formula in single precision, rounded to the type of its first operand."""
+    return formula(*[each.astype(Float) for each in operands]).astype(operands[0].type)
+
+
 def sizes(most: int, why: str, *apart: Type, least: int = 1) -> Bound:
-    """Up to the host's limit `most`, or until vectors of the types `apart`, which cannot overlap, fill the tile."""
+    """Up to the host's limit `most`, or until vectors of the types `apart` fill the tile.
+
+    Those are the outputs and one input, since all the inputs may be the same tensor.
+    """
     fitting = ROOM // sum(kind.size for kind in apart)
     return Bound(least, most, why) if most <= fitting else Bound(least, fitting, "more does not fit in a tile")
 

@@ -37,7 +37,7 @@ CASES = [
 def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
     declare = declarer(TWO_D, op_type("Binary", op), T, suffix=f"{op}_{T}")
 
-    @declare("popops::BinaryOp2D", "binary_2d", rows=ROWS, size=regions(T, T, T))
+    @declare("popops::BinaryOp2D", "binary_2d", rows=ROWS, size=regions(T, T))
     def binary(
         in1: Rows = Nested(Input(T, like="out", align=8), OnePtr),
         in2: Rows = Nested(Input(T, like="out", align=8), OnePtr),
@@ -72,7 +72,7 @@ def two_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
 def one_dimensional(T: Type, op: str, f: Callable[[Any, Any], Any]) -> None:
     declare = declarer(ONE_D, op_type("Binary", op), T, suffix=f"{op}_{T}", entry="multi")
 
-    @declare("popops::BinaryOp1D", "binary_1d", size=divisible(T, T, T))
+    @declare("popops::BinaryOp1D", "binary_1d", size=divisible(T, T))
     def binary(
         in1: Array = Input(T, like="out", align=8),
         in2: Array = Input(T, like="out", align=8),

@@ -26,7 +26,7 @@ NAMES = ("clamp_*", "broadcast_clamp_*")
 
 
 def clamped(x: Array, low: Array | Scalar, high: Array | Scalar) -> Any:
-    """The two forms may differ for NaNs, zeros of both signs, subnormals, and limits in the wrong order."""
+    """As in the C++, or by the clamp instruction."""
     raised = where(x < low, low, x)
     return any_of(where(raised > high, high, raised), hardware(floats.clamp, x, low, high))
 
@@ -34,17 +34,17 @@ def clamped(x: Array, low: Array | Scalar, high: Array | Scalar) -> Any:
 @template(Half, Float)
 def clamps(T: Type) -> None:
     declare = declarer(assembly("popops", "Clamp.S"), T, suffix=str(T))
-    most = REPEATS * 4 // T.size, "the host splits longer regions"
+    size = sizes(REPEATS * 4 // T.size, "the host splits longer regions", T, T)
     operand = Nested(Input(T, like="out"), OnePtr)
 
-    @declare("popops::Clamp", "clamp", rows=ROWS, size=sizes(*most, T, T, T, T))
+    @declare("popops::Clamp", "clamp", rows=ROWS, size=size)
     def clamp(
         x: Rows = operand, low: Rows = operand, high: Rows = operand, out: Rows = Nested(Output(T, Span))
     ) -> None:
         for row, *operands in zip(out, x, low, high):
             row[:] = clamped(*operands)
 
-    @declare("popops::BroadcastClamp", "broadcast_clamp", rows=ROWS, size=sizes(*most, T, T))
+    @declare("popops::BroadcastClamp", "broadcast_clamp", rows=ROWS, size=size)
     def broadcast_clamp(
         x: Rows = operand, low: Scalar = Input(T), high: Scalar = Input(T), out: Rows = Nested(Output(T, Span))
     ) -> None:

@@ -1,4 +1,4 @@
-"""popnn::NonLinearity and NonLinearityGrad: activation functions and their gradients, in the data's precision."""
+"""popnn::NonLinearity and NonLinearityGrad: activation functions and their gradients."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +23,7 @@ from verif.spec import (
     template,
     where,
 )
-from verif.specs._elementwise import Declaration, assembly, counted, declarer, hardware, listed
+from verif.specs._elementwise import Declaration, assembly, counted, declarer, hardware, in_single, listed
 from verif.specs._tile import ROWS
 
 NAMES = ("swish_*", "gradient_*")
@@ -36,8 +36,13 @@ def declarers(T: Type, op: str, stem: str, suffix: str) -> list[Callable[..., De
     return [declarer(files[0], *arguments, suffix=suffix, entry="multi"), declarer(files[1], *arguments, suffix=suffix)]
 
 
+def sigmoid(x: Array) -> Any:
+    return 1 / (1 + hardware(floats.exp, -x))
+
+
 def swish(x: Array) -> Any:
-    return x * hardware(floats.sigmoid, x)
+    """As in the C++, or by the sigmoid instruction in the data's precision."""
+    return any_of(in_single(lambda y: y * sigmoid(y), x), x * hardware(floats.sigmoid, x))
 
 
 @template(Half, Float)
@@ -70,37 +75,35 @@ def activations(T: Type) -> None:
             row[:] = swish(row)
 
 
-def relu_slope(y: Array) -> list[Any]:
-    assert y.type is not None
-    return [where(y > 0, Scalar(y.type.format.one, y.type), 0)]
+def swish_slope(x: Array, s: Array) -> Any:
+    return s * (1 + x * (1 - s))
 
 
-def swish_slope(x: Array) -> list[Any]:
-    sigmoid = hardware(floats.sigmoid, x)
-    return [sigmoid * (1 + x * (1 - sigmoid))]
-
-
-# The forms of each derivative. Swish's is a function of the activation's input, and the others of its output.
-SLOPES = {
-    "relu": relu_slope,
-    "sigmoid": lambda y: [y * (1 - y), y - y * y],
-    "tanh": lambda y: [1 - y * y],
-    "swish": swish_slope,
+# Each derivative as the C++ has it, and then any other form. Swish's is of the activation's input, not its output.
+SLOPES: dict[str, list[Callable[[Any], Any]]] = {
+    "relu": [lambda y: where(y > 0, Scalar(y.type.format.one, y.type), 0)],
+    "sigmoid": [lambda y: y * (1 - y), lambda y: y - y * y],
+    "tanh": [lambda y: 1 - y * y],
+    "swish": [lambda x: swish_slope(x, sigmoid(x)), lambda x: swish_slope(x, hardware(floats.sigmoid, x))],
 }
 
 
 @template(*[(T, *each) for T in (Half, Float) for each in SLOPES.items()])
-def gradients(T: Type, op: str, slopes: Callable[[Array], list[Any]]) -> None:
+def gradients(T: Type, op: str, slopes: list[Callable[[Any], Any]]) -> None:
     one_d, two_d = declarers(T, op, "NonLinearityGrad", f"{op}_{T}")
 
-    @one_d("popnn::NonLinearityGrad1D", "gradient_1d", size=counted(T, T, T))
+    def chained(gradient: Array, y: Array) -> Any:
+        """As in the C++, or with the last form of the derivative in the data's precision."""
+        return any_of(gradient * in_single(slopes[0], y), gradient * slopes[-1](y))
+
+    @one_d("popnn::NonLinearityGrad1D", "gradient_1d", size=counted(T, T))
     def vector(
         out_grad: Array = Input(T, size="size", align=8),
         out: Array = Input(T, size="size", align=8),
         in_grad: Array = Output(T, size="size", align=8),
         n: Scalar = Field(UShort, "size"),
     ) -> None:
-        in_grad[:] = any_of(*[out_grad * slope for slope in slopes(out)])
+        in_grad[:] = chained(out_grad, out)
 
     @two_d("popnn::NonLinearityGrad2D", "gradient_2d", rows=ROWS, size=listed(8))
     def rows(
@@ -109,4 +112,4 @@ def gradients(T: Type, op: str, slopes: Callable[[Array], list[Any]]) -> None:
         in_grad: Rows = Nested(Output(T, size="size", align=8), DeltaN),
     ) -> None:
         for gradient, y, row in zip(out_grad, out, in_grad):
-            row[:] = any_of(*[gradient * slope for slope in slopes(y)])
+            row[:] = chained(gradient, y)

@@ -19,10 +19,7 @@ from verif.spec import (
     UInt,
     UShort,
     Variable,
-    any_of,
     each,
-    maximum,
-    minimum,
     require,
     template,
     when,
@@ -31,7 +28,7 @@ from verif.spec import (
 from verif.specs._elementwise import assembly, declarer
 
 NAMES = ("reduce_class_*",)
-ORDERS = {"max": (operator.gt, maximum), "min": (operator.lt, minimum)}
+ORDERS = {"max": operator.gt, "min": operator.lt}
 SPECIAL = Bound(0, 1, "0: numbers that every processor orders alike; 1: the first may be a quiet NaN; 2: anything")
 
 
@@ -44,17 +41,14 @@ def is_allowed(x: Scalar, is_first: bool, special: Scalar) -> Any:
 
 
 def first_best(order: str, values: Array, start: Any, count: Any, special: Scalar) -> tuple[Any, Scalar]:
-    """The value may be the element itself or the running extreme, which can differ in the sign of a zero."""
-    beats, extreme = ORDERS[order]
-    best, running, place = Variable(values[start]), Variable(values[start]), Variable(start)
+    best, place = Variable(values[start]), Variable(start)
     for step in each(count):
         x = values[start + step]
         require(is_allowed(x, step == 0, special))
         if step:
-            running.value = extreme(x, running.value)
-            with when(beats(x, best.value)):
+            with when(ORDERS[order](x, best.value)):
                 best.value, place.value = x, start + step
-    return any_of(best.value.astype(Float), running.value.astype(Float)), place.value
+    return best.value.astype(Float), place.value
 
 
 @template(*[(order, Label) for order in ORDERS for Label in (Int, UInt)])
@@ -79,8 +73,8 @@ def gathers(order: str, T: Type, Label: Type) -> None:
     declare = declarer(assembly("popnn", "ReduceClassGather.S"), T, Label, suffix=f"{order}_{T}_{Label}", entry="multi")
     bounds = {
         "others": Bound(0, 5, "workers with a full share, before the last"),
-        "share": Bound(1, 4, "each comparison depends on those before it; four go twice round the loop"),
-        "last": Bound(1, 4, "the last worker's share"),
+        "share": Bound(1, 4, "the host gives 32 to 65,535, but a search is unrolled, and 8 are too slow to prove"),
+        "last": Bound(1, 4, "the last worker's share, likewise"),
         "special": SPECIAL,
     }
 

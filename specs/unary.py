@@ -38,7 +38,7 @@ def signum(x: Array) -> Any:
 
 
 def relu(x: Array) -> Any:
-    """The two forms may differ for -0, subnormals and signalling NaNs."""
+    """As in the C++, or by the maximum instruction."""
     return any_of(where(x > 0, x, 0), maximum(x, 0))
 
 

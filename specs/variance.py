@@ -29,11 +29,13 @@ PAIRS = 2 * REPEATS + 1, "one rpt of pairs; the host gives a vertex at most a si
 
 
 def to_variance(x: Array, epsilon: Scalar) -> list[Any]:
+    """As in the C++, or by the reciprocal instruction."""
     return [1 / (x * x) - epsilon, hardware(floats.reciprocal, x * x) - epsilon]
 
 
 def to_inverse_deviation(x: Array, epsilon: Scalar) -> list[Any]:
-    return [1 / hardware(floats.sqrt, x + epsilon), hardware(floats.reciprocal_sqrt, x + epsilon)]
+    """On the IPU, the C++ has an intrinsic for this."""
+    return [hardware(floats.reciprocal_sqrt, x + epsilon)]
 
 
 @template(

@@ -62,7 +62,7 @@ def test_a_vertex_is_proved_and_its_twin_refuted(verdict, name, edit, kind, boun
         ("scaled_float_1d_add_half_half_half_apart", "bank-conflict", 96),
         ("scaled_float_1d_add_half_float_float", "unmapped", 1),
         ("gradient_1d_tanh_float", "unmapped", 1),
-        ("reduce_class_sparse_max_float_int", WRONG, 3),
+        ("reduce_class_sparse_max_float_int", WRONG, 2),
     ],
 )
 def test_a_known_bug_is_found_at_its_least_size(verdict, name, kind, size):
