@@ -1,8 +1,6 @@
 """popops::ScaledAdd and its relatives on floats: a = ka * a + kb * b, with a sign, and with ka often 1."""
 
-from collections.abc import Callable
-from functools import partial
-from itertools import chain, product
+from operator import gt, lt
 from typing import Any, NamedTuple
 
 from verif.models import floats
@@ -50,54 +48,59 @@ PLUS, MINUS = Kind("ax_plus_by", "aXPlusbY", 1, 2), Kind("ax_minus_by", "aXMinus
 X_MINUS = Kind("x_minus_ax_plus_by", "XMinusaXPlusbY", 1, 2)
 
 
-def with_sign(k: Scalar, sign: int) -> list[Any]:
-    """The ways to give a scale a sign, which may differ for zeros, subnormals and NaNs."""
-    return [k, k * 1] if sign > 0 else [-k, k * -1, 0 - k]
+def written(kind: Kind, ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> Any:
+    """The C++, which computes in single precision if the scales have it, or if it adds a vector that has it."""
+    wide = Float if kb.type == Float or (kind is ADD and Float in (a.type, b.type)) else Half
+    term = kb.astype(wide) * b.astype(wide)
+    if ka is None:
+        first, term = a, term.astype(a.type)
+    else:
+        first = a - ka * a if kind is X_MINUS else ka * a.astype(wide)
+    return (first + term if kind.sign > 0 else first - term).astype(a.type)
 
 
-def in_half(ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> list[Any]:
-    first = Scalar(Half.format.one, Half) if ka is None else ka
-    return [apply(floats.mix, Float, first, a, kb, b).astype(Half), (a if ka is None else ka * a) + kb * b]
-
-
-def in_float(ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> list[Any]:
+def fused(ka: Scalar | None, a: Array, kb: Scalar, b: Array) -> Any:
+    """ka * a + kb * b by the accumulators, but for floats with two scales. It is rounded to a half only at the end."""
+    if a.type == b.type == kb.type == Half:
+        return apply(floats.mix, Float, Scalar(Half.format.one, Half) if ka is None else ka, a, kb, b).astype(Half)
     x, y = a.astype(Float), b.astype(Float)
     if ka is None:
-        forms = [apply(floats.axpy, Float, kb, y, x), x + kb * y]
-    else:
-        forms = [apply(floats.axpy, Float, ka, x, kb * y), ka * x + kb * y]
-    return [form.astype(a.type) for form in forms]
+        return apply(floats.axpy, Float, kb, y, x).astype(a.type)
+    return ka * x + kb * y if a.type == Float else apply(floats.axpy, Float, ka, x, kb * y).astype(Half)
 
 
-def fits_half(k: Scalar, tolerance: Scalar) -> Any:
-    """Rounding the scale to half precision does not change it by more than the tolerance. Adding 0 flushes."""
-    return ~(abs(k.astype(Half).astype(Float) - k) + 0 > abs(tolerance * k) + 0)
+def with_sign(k: Scalar, sign: int) -> list[Any]:
+    """The ways to give a scale a sign."""
+    return [k * sign, k if sign > 0 else 0 - k]
 
 
-def combiner(kind: Kind, ka: Scalar | None, kb: Scalar, tolerance: Scalar) -> Callable[[Array, Array], Any]:
-    """What a becomes. Each step may be rounded or fused. The precision is single if any operand's is."""
-    scales, rounded = with_sign(kb.astype(Float), kind.sign), []
-    for k in scales if tolerance.type is not None else ():  # single-precision scales may be rounded, if they fit
-        fits = (fits_half(k, tolerance) | fits_half(kb, tolerance)) & (ka is None or fits_half(ka, tolerance))
-        rounded.append((fits, None if ka is None else ka.astype(Half), k.astype(Half)))
-
-    def combined(a: Array, b: Array) -> Any:
-        if ka is not None and kind is X_MINUS:
-            sums = [apply(floats.mix, Float, k, a, kb, b) for k in with_sign(ka, -1)]
-            fused = [apply(floats.accumulate, Float, each, a.astype(Float)).astype(Half) for each in sums]
-            return any_of(*fused, a - ka * a + kb * b)
-        if a.type == b.type == kb.type == Half:
-            return any_of(*[form for k in with_sign(kb, kind.sign) for form in in_half(ka, a, k, b)])
-        forms = [form for k in scales for form in in_float(ka, a, k, b)]
-        return any_of(*forms, *[where(fits, f, forms[0]) for fits, p, q in rounded for f in in_half(p, a, q, b)])
-
-    return combined
+def margins(k: Scalar, tolerance: Scalar) -> tuple[Any, Any]:
+    """How much rounding to half precision changes a scale, and how much it may. Adding 0 flushes."""
+    return abs(k.astype(Half).astype(Float) - k) + 0, abs(tolerance * k) + 0
 
 
-def as_accurate(kind: Kind, kb: Scalar, tolerance: Scalar, a: Array, b: Array) -> Any:
-    """What a becomes where the compiled test of the scale chooses the precision."""
-    pairs = [product(in_half(None, a, k.astype(Half), b), in_float(None, a, k, b)) for k in with_sign(kb, kind.sign)]
-    return any_of(*[where(is_accurate(kb, tolerance), half, single) for half, single in chain(*pairs)])
+def combined(kind: Kind, shape: str, ka: Scalar | None, a: Array, kb: Scalar, b: Array, tolerance: Scalar) -> Any:
+    """What a becomes: as in the C++, or fused. With a tolerance, scales that are near to halves are rounded to them."""
+    plain = written(kind, ka, a, kb, b)
+    if ka is not None and kind is X_MINUS:
+        total = apply(floats.accumulate, Float, apply(floats.mix, Float, ka * -1, a, kb, b), a.astype(Float))
+        return any_of(plain, total.astype(Half))
+    scales = with_sign(kb if a.type == b.type else kb.astype(Float), kind.sign)
+    if tolerance.type is None:
+        return any_of(plain, *[fused(ka, a, k, b) for k in scales])
+
+    def fits(k: Scalar) -> Any:
+        if ka is None:
+            return is_accurate(kb, tolerance) if shape == "2D" else ~gt(*margins(kb, tolerance))
+        return lt(*margins(ka, tolerance)) & lt(*margins(kb if shape == "2D" else k, tolerance))
+
+    short = None if ka is None else ka.astype(Half)
+    return any_of(
+        where(
+            is_accurate(kb, tolerance) if ka is None else fits(kb), written(kind, short, a, kb.astype(Half), b), plain
+        ),
+        *[where(fits(k), fused(short, a, k.astype(Half), b), fused(ka, a, k, b)) for k in scales],
+    )
 
 
 def tolerance_field(*types: Type) -> Any:
@@ -142,13 +145,10 @@ def two_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         kb: Scalar = Input(K),
         tolerance: Scalar = tolerance_field(A, B, K),
     ) -> None:
-        combined = combiner(kind, ka if kind.scales == 2 else None, kb, tolerance)
-        if kind.scales == 1 and tolerance.type is not None:
-            combined = partial(as_accurate, kind, kb, tolerance)
         for row, row_b in zip(a, b):
             if apart:
                 require(in_different_elements(row, row_b))
-            row[:] = combined(row, row_b)
+            row[:] = combined(kind, "2D", ka if kind.scales == 2 else None, row, kb, row_b, tolerance)
 
 
 @template(
@@ -174,4 +174,4 @@ def one_dimensional(kind: Kind, A: Type, B: Type, K: Type, apart: bool, files: s
         if apart:
             require(in_different_elements(a, b))
         ka, kb = (first, second) if kind.scales == 2 else (None, first)
-        a[:] = combiner(kind, ka, kb, tolerance)(a, b)
+        a[:] = combined(kind, "1D", ka, a, kb, b, tolerance)
