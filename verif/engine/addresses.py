@@ -4,32 +4,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from verif.buffer import Buffer
-from verif.terms import Term, Value, linear, memo, subterms, weighted
-from verif.terms.core import APP, DIV, ITE, MOD, MUL
+from verif.buffer import Buffer, points
+from verif.terms import Term, Value, linear, subterms, weighted
+from verif.terms.core import APP, DIV, ITE, MOD
 
 _WIDE = 1 << 20  # a remainder by this much or more leaves every address as it is
-_pointing = memo()
 
 
 class Place(NamedTuple):
     buffer: Buffer
     row: Value
     offset: Value  # in bytes
-
-
-def points(value: Value) -> bool:
-    """Whether a value is made from a buffer's address."""
-    if isinstance(value, int):
-        return False
-    found: bool | None = _pointing.get(value)
-    if found is None:
-        if value.op == APP:
-            found = isinstance(value.function.owner, Buffer)
-        else:
-            found = any(map(points, value.args[1:] if value.op == ITE else value.args))
-        _pointing[value] = found
-    return found
 
 
 def bare(address: Value) -> Value:
@@ -75,12 +60,6 @@ def open_choice(address: Value) -> Term | None:
         if part.op in (DIV, MOD) and (within := open_choice(part.args[0])) is not None:
             return within
     return None
-
-
-def shares(offset: Value) -> list[Term]:
-    """The factors in an offset that are quotients with few values, as where each worker takes a run of rows."""
-    factors = [factor for part in linear(offset)[0] if part.op == MUL for factor in part.args]
-    return [factor for factor in factors if factor.op == DIV and factor.high - factor.low < 4]
 
 
 def low_bits(offset: Value) -> list[Term]:

@@ -10,7 +10,7 @@ from verif.errors import Undecided
 from verif.solve import exact
 from verif.solve.cross_check import CrossCheck
 from verif.solve.linear import Linear
-from verif.solve.query import Query, flattened
+from verif.solve.query import Query, flattened, without_alignments
 from verif.terms import Model, Term, Value, evaluator, expand, le, span, truth
 
 __all__ = ["Solver"]
@@ -19,6 +19,7 @@ _Conditions = tuple[Term, ...]
 
 _QUICK_EFFORT = 60_000
 _PATIENT_ROUNDS = 2
+_LINEAR_EFFORT = 3_000_000
 _FLAT_EFFORT = 20_000_000
 _SHRINKING_ROUNDS = 1
 _QUICK_CHECK_ROUNDS = 4
@@ -64,6 +65,10 @@ class Solver:
 
     def _on_second_thoughts(self, linear: Linear, conditions: _Conditions) -> bool:
         query = Query(conditions)
+        if query.has_products:  # which the full solvers take very long over, and most proofs do not need
+            weaker = without_alignments(conditions)
+            if any(Linear().check(each, _LINEAR_EFFORT) is False for each in dict.fromkeys([weaker, conditions])):
+                return False
         if query.is_mostly_choices and linear.check(flattened(conditions), _FLAT_EFFORT) is False:
             return False
         try:

@@ -18,6 +18,7 @@ from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD
 Factor = tuple[str, int, int]  # its text and its range
 
 _FEW_VALUES = 16  # a factor with no more than these is compared with each
+_FEW_TURNS = 4
 _LARGE_DIVISOR = 1024
 _NEIGHBOURS = 12  # how many earlier products a new one is compared with
 
@@ -26,10 +27,15 @@ def _numeral(n: int) -> str:
     return f"{n:d}" if n >= 0 else f"(- {-n})"
 
 
+def _turns(x: Term, m: int) -> range:
+    """The values of `x // m`, if there are few."""
+    return range(x.low // m, min(x.high // m, x.low // m + _FEW_TURNS) + 1)
+
+
 class Integers(Script):
-    def __init__(self, linear: bool) -> None:
+    def __init__(self, linear: bool, lemmas: bool = True) -> None:
         super().__init__()
-        self.linear = linear
+        self.linear, self._lemmas = linear, lemmas
         self.products: dict[tuple[Factor, Factor], Factor] = {}
 
     def text(self, value: Value) -> str:
@@ -46,13 +52,29 @@ class Integers(Script):
             return self.define("Int", f"(ite {self.names[test]} {self.text(x)} {self.text(y)})")
         args = [self.text(arg) for arg in term.args]
         if term.op == SUM:
-            self._gather(term)
-            parts = [x if f == 1 else f"(* {_numeral(f)} {x})" for x, f in zip(args, term.factors, strict=True)]
-            return self.define("Int", f"(+ {' '.join(parts)} {_numeral(term.constant)})")
+            if self._lemmas:
+                self._gather(term)
+            return self.define("Int", self._sum(term, term.constant))
         if term.op == APP:
             if term.function.commutative:
                 args = self.in_order(args, "Int", "<=")
             return self._bounded(self.apply(term.function, args, "Int", "Int"), term.low, term.high)
+        if (
+            term.op == MOD
+            and isinstance(m := term.args[1], int)
+            and len(turns := _turns(term.args[0], m)) <= _FEW_TURNS
+        ):
+            taken = _numeral(turns[-1] * m)  # a sum that may wrap round once or twice is far quicker as a choice
+            for turn in turns[-2::-1]:
+                taken = f"(ite (< {args[0]} {_numeral(turn * m + m)}) {_numeral(turn * m)} {taken})"
+            return self.define("Int", f"(- {args[0]} {taken})")
+        if (
+            term.op in (DIV, MOD)
+            and isinstance(d := term.args[1], int)
+            and d < _LARGE_DIVISOR
+            and linear(term.args[0])[1]
+        ):
+            return self._shifted(term, d)
         if term.op in (DIV, MOD) and isinstance(term.args[1], int):
             name = self.define("Int", f"({term.op} {args[0]} {args[1]})")
             if term.op == DIV and term.args[1] >= _LARGE_DIVISOR and term.args[0].high < 1 << 22:
@@ -67,6 +89,22 @@ class Integers(Script):
             of_product = any(part.op == MUL for part in linear(term.args[0])[0])
             return self._division(first, others[0], of_product or not self.linear)[term.op == MOD]
         return self._bounded(self._bitwise(term.op, first, others[0]), term.low, term.high)
+
+    def _shifted(self, term: Term, d: int) -> str:
+        """`(x + c) // d` or its remainder, from those of x. Workers' shares then need only one division."""
+        whole, rest = divmod(term.args[0].constant, d)
+        x = self._sum(term.args[0], 0)
+        quotient, remainder = f"(+ (div {x} {d}) {_numeral(whole)})", f"(mod {x} {d})"
+        below, above = (
+            (quotient, f"(+ {quotient} 1)")
+            if term.op == DIV
+            else (f"(+ {remainder} {rest})", f"(- {remainder} {d - rest})")
+        )
+        return self.define("Int", f"(ite (< {remainder} {d - rest}) {below} {above})")
+
+    def _sum(self, term: Term, constant: int) -> str:
+        parts = zip(map(self.text, term.args), term.factors, strict=True)
+        return f"(+ {' '.join([x if f == 1 else f'(* {_numeral(f)} {x})' for x, f in parts])} {_numeral(constant)})"
 
     def _keep_order(self, term: Term, name: str) -> None:
         """Quotients are ordered as their dividends are. Without this, memory banks are slow to compare."""
@@ -99,12 +137,14 @@ class Integers(Script):
     def _product(self, a: Factor, b: Factor) -> Factor:
         a, b = sorted((a, b))
         if (a, b) not in self.products:
-            name = self._symmetric(MUL, a[0], b[0]) if self.linear else self.define("Int", f"(* {a[0]} {b[0]})")
+            if self._lemmas:
+                name = self._symmetric(MUL, a[0], b[0]) if self.linear else self.define("Int", f"(* {a[0]} {b[0]})")
+                self._product_lemmas(name, a, b)
+                self._product_lemmas(name, b, a)
+            else:
+                name = self.apply(f"{a[0]} {b[0]}", [], "Int", "Int")
             corners = [x * y for x in a[1:] for y in b[1:]]
-            self._bounded(name, min(corners), max(corners))
-            self._product_lemmas(name, a, b)
-            self._product_lemmas(name, b, a)
-            self.products[a, b] = (name, min(corners), max(corners))
+            self.products[a, b] = (self._bounded(name, min(corners), max(corners)), min(corners), max(corners))
         return self.products[a, b]
 
     def _product_lemmas(self, product: str, count: Factor, size: Factor) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from verif.solve.integers import Integers
@@ -17,15 +18,39 @@ class _Level(NamedTuple):
 
 
 class Linear:
+    """Most queries need no lemmas on their products, which slow them down. So they are first asked without."""
+
     def __init__(self) -> None:
+        self._plain = self._last = _Stack(lemmas=False)
+
+    @cached_property
+    def _full(self) -> _Stack:
+        return _Stack(lemmas=True)
+
+    def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
+        """After an exception this solver must not be used again."""
+        answer = self._plain.check(conditions, effort)
+        self._last = self._full if answer and self._plain.has_products else self._plain
+        return answer if self._last is self._plain else self._full.check(conditions, effort)
+
+    def values(self, terms: Sequence[Term]) -> list[int]:
+        """Candidates for a model."""
+        return self._last.values(terms)
+
+
+class _Stack:
+    def __init__(self, lemmas: bool) -> None:
         self._z3 = Z3()
-        self._script = Integers(linear=True)
+        self._script = Integers(linear=True, lemmas=lemmas)
         self._tables: list[dict[Any, Any]] = [self._script.names, self._script.functions, self._script.products]
         self._seen: set[Term] = set()
         self._stack: list[_Level] = []
 
+    @property
+    def has_products(self) -> bool:
+        return bool(self._script.products)
+
     def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
-        """After an exception the two stacks may differ, and this solver must not be used again."""
         return self._z3.check(self._follow(conditions), effort)
 
     def _follow(self, conditions: Sequence[Term]) -> str:
@@ -42,7 +67,7 @@ class Linear:
         return "".join(commands)
 
     def values(self, terms: Sequence[Term]) -> list[int]:
-        """Candidates for a model. A term that came with an axiom newer than the stack gets 0."""
+        """A term that came with an axiom newer than the stack gets 0."""
         return self._z3.values([self._script.names.get(term, "0") for term in terms])
 
     def _pop(self, kept: int) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from verif.buffer import points
 from verif.solve.bitvectors import BitVectors
 from verif.solve.integers import Integers
 from verif.solve.script import Script, by_age, close
@@ -13,6 +14,7 @@ from verif.terms import Model, Term, Value, eq, evaluator, linear, subterms, tra
 from verif.terms.core import APP, BIT_AND, BIT_OR, BIT_XOR, DIV, ITE, MOD, MUL
 
 _MANY_CHOICES = 30
+_FEW_BITS = 16
 
 
 class Text(NamedTuple):
@@ -106,7 +108,16 @@ class Query:
 
 def flattened(conditions: Sequence[Term]) -> tuple[Term, ...]:
     """Weaker conditions, with a variable for each application. Most proofs never ask which reads of memory coincide."""
-    applications = sorted((term for term in subterms(conditions) if term.op == APP and term.args), key=by_age)
-    done: dict[Term, Value] = {term: var(term.function.name, term.low, term.high) for term in applications}
+    return _weakened(conditions, lambda term: term.op == APP and bool(term.args))
+
+
+def without_alignments(conditions: Sequence[Term]) -> tuple[Term, ...]:
+    """Weaker conditions, with a variable for the low bits of each address. Few proofs rest on those."""
+    return _weakened(conditions, lambda term: term.op == MOD and term.high < _FEW_BITS and points(term))
+
+
+def _weakened(conditions: Sequence[Term], is_unknown: Callable[[Term], bool]) -> tuple[Term, ...]:
+    chosen = sorted(filter(is_unknown, subterms(conditions)), key=by_age)
+    done: dict[Term, Value] = {term: var("unknown", term.low, term.high) for term in chosen}
     weaker = [truth(transform(condition, done)) for condition in conditions]
     return tuple(condition for condition in weaker if isinstance(condition, Term))
