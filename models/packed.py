@@ -19,6 +19,7 @@ _BANK_BITS = 14
 
 def pack(a0: Value, a1: Value, a2: Value) -> Value:
     """A register pair: `a0` and `a1` at the bottom of each word, and `a2` split over the bits above them."""
+    a2 = bits(a2, 0, ADDRESS_BITS)  # first, so that its two parts are of one term, and join up again
     a2_low, a2_high = bits(a2, 0, _SPARE_BITS), bits(a2, _SPARE_BITS, ADDRESS_BITS - _SPARE_BITS)
     low = bits(a0, 0, ADDRESS_BITS) + (a2_low << ADDRESS_BITS)
     high = bits(a1, 0, ADDRESS_BITS) + (a2_high << ADDRESS_BITS)

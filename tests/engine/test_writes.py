@@ -72,6 +72,6 @@ def test_a_write_whose_pass_cannot_be_told_from_its_cell_has_no_summary():
     inner, facts = loop(facts, 4)
     r, i = outer.counter, inner.counter
     assert Write(OUT, 0, i + i // 2, (0,), facts, HERE).repeated(inner) is None
-    assert Write(OUT, i % 2, i, (0,), facts, HERE).repeated(inner) is None
+    assert Write(OUT, i % 2, i // 2, (0,), facts, HERE).repeated(inner) is None
     assert Write(OUT, r + i, 0, (0,), facts, HERE).repeated(inner).repeated(outer) is None
     assert Write(OUT, 0, r + i, (0,), facts, HERE).repeated(inner).repeated(outer) is None

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
+from verif.engine.copies import joined
 from verif.engine.flow import DEEPEST_CALL, Graph, Loop, Node
 from verif.engine.memory import Context
 from verif.engine.processor import Transfer
@@ -23,6 +25,7 @@ _MOST_SURE_PASSES = 70_000  # of any unrolled loop
 _MOST_WRITES = 8192
 _SUSPICIOUS_PASSES = 20
 _RAGGED_PASSES = 8  # a loop this short may be for the ragged end of a buffer, where low bits settle every branch
+_FEW_PATHS = 12
 _MOST_PATHS = 200  # at one instruction, before they are merged
 _MOST_DETOURS = 500
 
@@ -57,10 +60,10 @@ class Executor:
         self._finish = finish  # the address that ends a fragment, or that a supervisor returns to
         self._supervise = supervise
 
-    def run(self, state: State, address: int) -> list[State]:
+    def run(self, first: State, address: int) -> list[State]:
         """The states in which the context ends."""
         ends: list[State] = []
-        starts = [(Node(address), [state])]
+        starts = [(Node(address), [first])]
         for _ in range(_MOST_DETOURS):
             if not starts:
                 break
@@ -77,7 +80,7 @@ class Executor:
         for node, states in starts:
             for state in states:
                 self.session.give_up(state.facts, "too many indirect jumps", self._location(node.address))
-        return ends
+        return joined(self.session, ends, len(first.writes))
 
     def _location(self, address: int) -> Location | None:
         return self.program.code[address][0].location if address in self.program.code else None
@@ -139,7 +142,7 @@ class Executor:
             for state in states:
                 self.session.give_up(state.facts, message, self._location(source.address))
 
-    def _merged(self, states: Sequence[State], by_alignment: bool = False) -> list[State]:
+    def _merged(self, states: Sequence[State], by_alignment: bool = False, every: Sequence[State] = ()) -> list[State]:
         """As few states as possible, without merging different code pointers, or `by_alignment` different low bits."""
         if len(states) < 2:
             return list(states)
@@ -150,7 +153,7 @@ class Executor:
                 (k, v) for k, v in state.cells.items() if type(k) is int and type(v) is int and v in code
             )
             groups.setdefault((pointers, by_alignment and state.facts.alignments()), []).append(state)
-        return [merge(group) for group in groups.values()]
+        return [merge(group, every=every) for group in groups.values()]
 
     # Loops
 
@@ -239,6 +242,7 @@ class Executor:
     ) -> Exits:
         exits: Exits = {}
         ragged = 0 if nested else _RAGGED_PASSES
+        searches = False  # whether it stores nothing and has few ways through, whose results are then plain numbers
         states, number, open_passes, first = [state], 0, 0, len(state.writes)
         while states:
             most_open, most = (8, 64) if self.session.counters else (MOST_PASSES, _MOST_SURE_PASSES)
@@ -249,7 +253,8 @@ class Executor:
                 break
             if number == _SUSPICIOUS_PASSES and not self.session.counters:  # it may never end, or run off its buffer
                 self.session.report(Suspicion(states[0].facts.conditions, "", location, hint=True))
-            before, again = states, []
+            before = states
+            again: list[State] = []
             for state in before:
                 splits, self.context.splits_low_bits = (
                     self.context.splits_low_bits,
@@ -259,13 +264,21 @@ class Executor:
                     going, leaving = one_pass(state, number)
                 finally:
                     self.context.splits_low_bits = splits
-                again += going
-                _join(exits, leaving)
-            states = self._merged(again, number < ragged)
+                rewritten = iter(joined(self.session, [*going, *chain(*leaving.values())], len(state.writes)))
+                again += islice(rewritten, len(going))
+                _join(exits, {target: list(islice(rewritten, len(each))) for target, each in leaving.items()})
+            every = [*again, *chain(*exits.values())]
+            searches = number < ragged and len(every) <= _FEW_PATHS and all(len(s.writes) == first for s in every)
+            states = again if searches else self._merged(again, number < ragged, every)
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
             states = [state for state in states if state not in forked or self.session.possible(state.facts)]
             number, open_passes = number + 1, open_passes + bool(forked)
-        return exits if number == 1 else {k: self._merged(s, number <= ragged) for k, s in exits.items()}
+        every = list(chain(*exits.values()))
+        return (
+            exits
+            if number == 1 or searches
+            else {k: self._merged(s, number <= ragged, every) for k, s in exits.items()}
+        )
 
 
 def _last_passes(sketch: Sketch | None, state: State) -> list[tuple[State, Value | None]]:

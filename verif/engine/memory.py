@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 from verif.asm.program import Reg
-from verif.buffer import Buffer
-from verif.engine import addresses
+from verif.buffer import Buffer, coordinates
+from verif.engine import addresses, lines
 from verif.engine.addresses import Place
-from verif.engine.processor import Processor
+from verif.engine.processor import WORD, Processor
 from verif.engine.session import Viewed
 from verif.engine.state import State
 from verif.engine.views import STRAY, Memory
-from verif.engine.writes import Access, Write, fringes_after
+from verif.engine.writes import Access, Store, Write, fringes_after
 from verif.errors import Undecided
 from verif.terms import (
     Term,
@@ -24,11 +23,13 @@ from verif.terms import (
     eq,
     evaluate,
     ge,
-    gt,
+    implies,
     ite,
     lanes,
     le,
+    linear,
     lt,
+    not_,
     or_,
     within,
 )  # fmt: skip
@@ -49,9 +50,13 @@ class Context(Processor):
         self._writes: list[Write] = []
         self._fringes: dict[tuple[Buffer, Value], Value] = {}
         self._stored: tuple[Buffer, Value] | None = None
+        self._located: list[Value] = []  # what this bundle's coordinates in a matrix say of its addresses
 
     def begin(self) -> None:
-        self._writes, self._fringes, self._stored = [], self.state.fringes, None
+        self._writes, self._fringes, self._stored, self._located = [], self.state.fringes, None, []
+
+    def require(self, condition: Value, kind: str, message: str, fact: str | None = None) -> None:
+        super().require(implies(and_(*self._located), condition), kind, message, fact)
 
     def commit(self) -> State:
         state = super().commit()
@@ -93,49 +98,82 @@ class Context(Processor):
         place = addresses.place(plain, self.memory.fixed)
         if place is None:
             return None
-        self.holds(eq(plain, address), f"the address of a {verb} may wrap round")
+        self.holds(self._is_unwrapped(address, plain, place.buffer), f"the address of a {verb} may wrap round")
         for part in addresses.low_bits(place.offset):
             self.enumerate(part)
-        if place.buffer.width is not None and not self.session.counters:
-            for share in addresses.shares(place.offset):
-                self.session.shares[share] = None
-                self.enumerate(share)
         offset = self.facts.simplify(place.offset)
         return Place(place.buffer, place.row, self.enumerate(offset) if place.buffer.role == "stack" else offset)
 
-    def _in_words_of(self, place: Place, start: int, size: int) -> Value:
-        """Whether each word of this part of an access holds some of the buffer, or would if it were not empty."""
+    def _is_unwrapped(self, address: Value, plain: Value, buffer: Buffer) -> Value:
+        """A cell that a matrix contains is in memory, so there it is enough that the low bits agree."""
+        if not buffer.has_lines:
+            return eq(plain, address)
+        modulus = min(1 << max(self.facts.span(address)[1], self.target.memory_end).bit_length(), WORD)
+        return and_(within(address, 0, modulus), eq((address - plain) % modulus, 0))
+
+    def _indices(self, place: Place, address: Value, cells: int) -> list[Value]:
+        """The index of each cell of an access."""
         buffer, row, offset = place
-        first = offset + start
-        if size < 4:
-            first -= (buffer.base(row) + first) % 4
-        return and_(gt(first + 4, 0), lt(first + max(size, 4) - 4, buffer.size(row)))
+        first = self.facts.simplify(offset // buffer.unit)
+        if not buffer.has_lines:
+            return [first + lane for lane in range(cells)]
+        for choice in [part for part in linear(first)[0] if part.op == ITE and not self.session.counters]:
+            _ = self.holds(choice.args[0]) or self.holds(not_(choice.args[0]))  # as a worker that has work knows
+        first = self.facts.simplify(first)
+        indices = [self._in_line(buffer, row, first)]
+        if cells > 1 and (last := self._in_line(buffer, row, first + cells - 1)) is not indices[0] + cells - 1:
+            return [*indices, *[self._in_line(buffer, row, first + lane) for lane in range(1, cells - 1)], last]
+        start, exact = buffer.base(row), buffer.base(row) + buffer.flat(row, indices[0]) * buffer.unit
+        there = and_(eq(address, exact), within(address - start, 0, buffer.size(row) - cells * buffer.unit + 1))
+        self._located.append(implies(buffer.contains(row, indices[0], cells), there))
+        return [indices[0] + lane for lane in range(cells)]
+
+    def _in_line(self, buffer: Buffer, row: Value, flat: Value) -> Value:
+        line, *rest = lines.place_of(self, buffer, row, flat)
+        if not self.holds(within(line, -WORD // 2, WORD // 2)):  # it comes from a sum that the code lets wrap round
+            line %= WORD
+        for share in () if self.session.counters else lines.shares(line):
+            self.session.shares[share] = None
+            self.enumerate(share)
+        return self.facts.simplify(buffer.index(line, *rest))
+
+    def _in_own_line(self, buffer: Buffer, row: Value, index: Value) -> Value:
+        """Follow apart the inputs on which a cell lies just before its line, or just after it."""
+        column, width = coordinates(index)[-1], buffer.sizes(row)[-1]
+        for step, beyond in ((-1, lt(column, 0)), (1, ge(column, width))):
+            if not self.holds(not_(beyond)) and self.decide(beyond):
+                return self.facts.simplify(lines.seen_from(step, buffer, row, index))
+        return index
 
     def _view(self, buffer: Buffer, row: Value, look: Value = 0) -> Callable[[Value], Value]:
         if (buffer, row) not in self._fringes:
             self._fringes = {**self._fringes, (buffer, row): self.fresh("age", 32)}
-        writes, age = [write for write in self.state.writes if write.buffer is buffer], self._fringes[buffer, row]
+        writes = tuple([write for write in self.state.writes if write.buffer is buffer])
+        age = self._fringes[buffer, row]
 
         def cell(index: Value) -> Value:  # without the stores that plainly miss it, whose values may depend on it
             sift = self.session.counters and len(writes) <= _FEW_WRITES
-            near = tuple(
-                [write for write in writes if write.loops or write.covers(row, index) != 0] if sift else writes
-            )
-            return self.memory.view(buffer, row, near, age, look)(index)
+            near = tuple([w for w in writes if w.loops or w.covers(row, index) != 0]) if sift else writes
+            since = writes if buffer.has_lines else near  # a cell beyond its line may be stored to under another name
+            return self.memory.view(buffer, row, near, (since, age), look)(index)
 
         return cell
 
     def _is_as_loaded(self, value: Value, held: Value) -> bool:
         """Whether a value is what some load got from the cell `held`, with no store to it since."""
         held = self.facts.simplify(held)
-        if isinstance(value, int) or isinstance(held, int) or value.op != APP or value.args != held.args:
+        if isinstance(value, int) or isinstance(held, int) or value.op != APP or held.op != APP:
             return False
-        return isinstance(value.function.owner, Viewed) and value.function.owner == held.function.owner
+        view = value.function.owner
+        if not isinstance(view, Viewed) or view != held.function.owner:
+            return False
+        (passes, cell), (now, own) = view.cell(value), view.cell(held)
+        return (
+            passes == now
+            and self.facts.simplify(view.buffer.flat(view.row, cell) - view.buffer.flat(view.row, own)) == 0
+        )
 
-    def _record(
-        self, place: Place, index: Value, cells: int, is_store: bool, ragged: bool, band: int | None = None
-    ) -> None:
-        access = Access(place.buffer, place.row, index, cells, is_store, ragged, self.facts, self.location, band)
+    def _record(self, access: Access) -> None:
         if self.session.scopes:
             self.session.scopes[-1].accesses.append(access)
         if self.on_access is not None:
@@ -150,36 +188,47 @@ class Context(Processor):
             self.holds(mapped, "a load may be from an unmapped address")
             return 0 if dropped else self.fresh(STRAY, 8 * size)
         buffer, row, offset = place
-        inside = and_(ge(offset, 0), le(offset + size, buffer.size(row)))
-        if self._band(buffer, offset // buffer.unit, max(size // buffer.unit, 1)) is not None:
-            sure = True
-        elif dropped or buffer.role == "output":  # not worth a solver's time
+        unit = buffer.unit
+        indices = self._indices(place, address, max(size // unit, 1))
+        inside = _all_inside(buffer, row, indices)
+        if not buffer.has_lines and (dropped or buffer.role == "output"):  # not worth a solver's time
             sure = self.session.plainly(self.facts, inside)
         else:
-            sure = self.holds(inside)
+            sure = self.holds(inside, patient=buffer.has_lines)
         if not sure:
-            near = and_(ge(offset, 0), le(offset + size, buffer.size(row) + buffer.slack))
-            self.holds(or_(near, self._in_words_of(place, 0, size), mapped), "a load may be from an unmapped address")
+            self.holds(or_(self._is_near(place, indices, address), mapped), "a load may be from an unmapped address")
         if dropped:
             return 0
-        unit = buffer.unit
-        index = self.facts.simplify(offset // unit)
-        cells = [self._cell(place, index, lane, size, sure) for lane in range(max(size // unit, 1))]
-        if buffer.writable:
-            self._record(place, index, len(cells), False, not sure)
+        cells = [self._cell(place, index, address + lane * unit, sure) for lane, index in enumerate(indices)]
+        for run in _runs(indices) if buffer.writable else ():
+            self._record(Access(buffer, row, indices[run[0]], len(run), False, not sure, self.facts, self.location))
         return concat(cells, 8 * unit) if size >= unit else bits(cells[0] >> 8 * (offset % unit), 0, 8 * size)
 
-    def _cell(self, place: Place, first: Value, lane: int, size: int, sure: bool) -> Value:
+    def _is_near(self, place: Place, indices: list[Value], address: Value) -> Value:
+        """Enough for a load to be mapped: it is in the slack after some line, or in words that hold some of one."""
         buffer, row, _ = place
-        index = first + lane
+        ways, per_word = [], 4 // buffer.unit
+        into = address % 4 // buffer.unit if len(indices) < per_word else 0  # from the start of its word
+        for run in _runs(indices):
+            first = self.facts.simplify(indices[run[0]] - run[0] - into)
+            for index in dict.fromkeys(lines.names_nearby(self.facts, buffer, row, first)):
+                column, width = coordinates(index)[-1] + into, buffer.sizes(row)[-1]
+                ends = le((column + len(indices) - width) * buffer.unit, buffer.slack)
+                ways.append(and_(buffer.exists(row, index), ge(column, 0), ends))
+                ways.append(and_(*[_shares_word(buffer, row, index + n) for n in range(0, len(indices), per_word)]))
+        return or_(*ways)
+
+    def _cell(self, place: Place, index: Value, address: Value, sure: bool) -> Value:
+        buffer, row, _ = place
         if buffer.role == "output":
             # Each of a worker's loads is an unknown of its own, since another worker may store between two of them.
-            value = self._view(buffer, row, self.fresh("look", 32) if self.session.in_launch else 0)(index)
-            known = 1 if sure else self._in_words_of(place, lane * buffer.unit // 4 * 4, min(size, 4))
+            apart = self.session.in_launch or (buffer.has_lines and not sure)
+            value = self._view(buffer, row, self.fresh("look", 32) if apart else 0)(index)
+            known = 1 if sure or buffer.has_lines else _shares_word(buffer, row, index - address % 4 // buffer.unit)
             if self.holds(known):
                 return value
         else:
-            known = 1 if sure else within(index, 0, buffer.length(row))
+            known = 1 if sure else buffer.contains(row, index)
             value = self.state[self._word(buffer, index)] if buffer.role == "stack" else buffer.content(row, index)
         if known == 1:
             return value
@@ -194,43 +243,70 @@ class Context(Processor):
         place = self._locate(address, size, "store")
         if place is None or not place.buffer.writable:
             raise Undecided("a store may lie outside the outputs")
-        buffer, row, offset = place
-        index = self.facts.simplify(offset // buffer.unit)
-        values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, size // buffer.unit)]
-        band = self._band(buffer, index, len(values))
-        inside = within(offset, 0, buffer.size(row) - size + 1)
-        whole = band is not None or (buffer.unit < 4 < size and self.holds(inside))  # one question, not one a lane
-        if not whole:
-            self.holds(self._in_words_of(place, 0, size), f"a store may lie outside {buffer.name}")
-            whole = buffer.unit == 4 or self.session.plainly(self.facts, inside)
-        self._record(place, index, len(values), True, not whole, band)
+        buffer, row, _ = place
+        indices = self._indices(place, address, size // buffer.unit)
+        values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, len(indices))]
+        changed = list(range(len(values)))
+        if buffer.role != "stack":
+            held = self._view(buffer, row)
+            changed = [lane for lane in changed if not self._is_as_loaded(values[lane], held(indices[lane]))]
+        if buffer.has_lines and not self.holds(_all_inside(buffer, row, indices, changed), patient=True):
+            indices = [self._in_own_line(buffer, row, x) if n in changed else x for n, x in enumerate(indices)]
+        store = Store(self.number, self.location, len(changed) == len(values))
+        whole = self._check_store(place, indices, changed, store)
         self._stored = (buffer, row)
+        self.session.use(self.facts, *[values[lane] for lane in changed])
         if buffer.role == "stack":
-            self.session.use(self.facts, *values)
-            self.written.update({self._word(buffer, index + lane): cell for lane, cell in enumerate(values)})
+            self.written.update({self._word(buffer, index): cell for index, cell in zip(indices, values, strict=True)})
+            return
+        for lane in () if whole else changed:  # a cell beyond the buffer must get what it holds already
+            kept = 0 if buffer.has_lines else eq(values[lane], held(indices[lane]))
+            self.holds(
+                or_(buffer.contains(row, indices[lane]), kept), f"a store may change a byte next to {buffer.name}"
+            )
+        for run in _runs(indices, changed):
+            written = tuple(values[lane] for lane in run)
+            self._writes.append(Write(buffer, row, indices[run[0]], written, self.facts, store))
+
+    def _check_store(self, place: Place, indices: list[Value], changed: list[int], store: Store) -> bool:
+        """Each word must hold some of the buffer. Returns whether all of the store is sure to lie within it."""
+        buffer, row, _ = place
+        inside, per_word = _all_inside(buffer, row, indices), 4 // buffer.unit
+        # Where it is worth asking, that is one question, and not one a lane.
+        whole = (buffer.has_lines or 1 < per_word < len(indices)) and self.holds(inside, patient=buffer.has_lines)
+        firsts = []  # of each word, as seen from the line of a cell that changes
+        for start in () if whole else range(0, len(indices), per_word):
+            lane = next((lane for lane in changed if start <= lane < start + per_word), start)
+            firsts.append(indices[lane] - (lane - start))
+        touching = and_(*[_shares_word(buffer, row, first) for first in firsts])
+        self.holds(touching, f"a store may lie outside {buffer.name}")
+        whole = whole or per_word == 1 or self.session.plainly(self.facts, inside)
+        told = store if len({lane // per_word for lane in changed}) * per_word == len(indices) else None
+        access = Access(buffer, row, indices[0], len(indices), True, not whole, self.facts, self.location, told)
+        if buffer.has_lines and not (whole and len(_runs(indices)) == 1):
+            for first in firsts or indices[::per_word]:
+                for each in lines.under_every_name(access._replace(first=first, cells=per_word)):
+                    self._record(each)
         else:
-            self._write(buffer, row, index, values, whole, band)
+            self._record(access)
+        return whole
 
-    def _band(self, buffer: Buffer, index: Value, cells: int) -> int | None:
-        """The one row of a matrix that these cells lie in, if any. Stores to different rows need not be compared."""
-        if buffer.width is None or self.session.counters or (width := evaluate(buffer.width)) <= 0:
-            return None
-        band = (evaluate(index) + cells - 1) // width
-        in_row = within(index - band * buffer.width, 0, buffer.width - cells + 1)
-        return band if self.holds(and_(within(band, 0, buffer.height), in_row)) else None
 
-    def _write(
-        self, buffer: Buffer, row: Value, index: Value, values: Sequence[Value], whole: bool, band: int | None
-    ) -> None:
-        """Log the cells that a store changes. Those beyond the buffer must get what they hold already."""
-        held = self._view(buffer, row)
-        changed = [lane for lane, value in enumerate(values) if not self._is_as_loaded(value, held(index + lane))]
-        for lane in () if whole else changed:
-            cell = index + lane
-            harmless = or_(within(cell, 0, buffer.length(row)), eq(values[lane], held(cell)))
-            self.holds(harmless, f"a store may change a byte next to {buffer.name}")
-        for _, run in groupby(enumerate(changed), key=lambda pair: pair[1] - pair[0]):
-            kept = [lane for _, lane in run]
-            written = tuple(values[lane] for lane in kept)
-            self.session.use(self.facts, *written)
-            self._writes.append(Write(buffer, row, index + kept[0], written, self.facts, self.location, band))
+def _runs(indices: Sequence[Value], chosen: Sequence[int] | None = None) -> list[list[int]]:
+    """The chosen lanes of an access, or else all, in groups whose cells follow one another in one line."""
+    runs: list[list[int]] = []
+    for lane in range(len(indices)) if chosen is None else chosen:
+        if runs and runs[-1][-1] == lane - 1 and indices[lane] - indices[lane - 1] == 1:
+            runs[-1].append(lane)
+        else:
+            runs.append([lane])
+    return runs
+
+
+def _shares_word(buffer: Buffer, row: Value, first: Value) -> Value:
+    """Whether the word that starts with this cell holds some of the cell's line, or would if that were not empty."""
+    return and_(buffer.exists(row, first), within(coordinates(first)[-1], 1 - 4 // buffer.unit, buffer.sizes(row)[-1]))
+
+
+def _all_inside(buffer: Buffer, row: Value, indices: Sequence[Value], chosen: Sequence[int] | None = None) -> Value:
+    return and_(*[buffer.contains(row, indices[run[0]], len(run)) for run in _runs(indices, chosen)])

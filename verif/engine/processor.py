@@ -131,14 +131,16 @@ class Processor:
             self._script.append((True, self.facts.choose(condition, shares[0])))
         return self._follow()
 
-    def holds(self, condition: Value, message: str | None = None) -> bool:
+    def holds(self, condition: Value, message: str | None = None, patient: bool = False) -> bool:
         """Whether the condition is sure to hold here. With a message, it is an obligation too."""
         if self.session.plainly(self.facts, condition):
             return True
         condition = self.facts.simplify(condition)
+        if condition == 0 and message is None:
+            return False
         if self._decided == len(self._script):
             if message is None:
-                proved = self.session.holds(self.facts, condition, patient=False)
+                proved = self.session.holds(self.facts, condition, patient)
             else:
                 proved = self.session.require(self.facts, condition, message, self.location)
             self._script.append((proved, self.facts.having_proved(condition) if proved else self.facts))

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain, combinations, permutations
+from itertools import chain, combinations, permutations, product
 
-from verif.buffer import FAR, Buffer
+from verif.buffer import FAR, Buffer, coordinates
 from verif.engine.session import Scope, Session, Viewed
 from verif.engine.views import STRAY, Outside
-from verif.engine.writes import Access, may_adjoin, unknown_cells
+from verif.engine.writes import Access, may_adjoin, unknown_columns
 from verif.errors import Location
 from verif.terms import Facts, Value, and_, eq, expand, ite, le, not_, or_, substitute, var, within
 from verif.terms.core import APP, ITE
@@ -19,49 +19,67 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
     """No two workers store to one word. On a shared stack, none loads what another stores either."""
     for buffer in {access.buffer: None for accesses in contexts for access in accesses if access.is_store}:
         shared = buffer.role == "stack"
-        own = _unbanded([[a for a in each if a.buffer is buffer and (a.is_store or shared)] for each in contexts])
+        own = [[a for a in each if a.buffer is buffer and (a.is_store or shared)] for each in contexts]
         row = 0 if buffer.rows is None else var("row", -FAR, FAR)
-        for index in unknown_cells([a.first for each in own for a in each], -FAR, FAR):
+        line = buffer.any_place()[:-1]
+        for column in (
+            ()
+            if line and _roughly_apart(session, facts, buffer, own)
+            else unknown_columns([a.first for e in own for a in e], -FAR, FAR)
+        ):
+            index = buffer.index(*line, column)
+            here = facts.given(buffer.contains(row, index)) if line else facts  # beyond its line, it has another name
             stores = [or_(*[a.touches(row, index) for a in each if a.is_store]) for each in own]
             uses = [or_(*[a.touches(row, index) for a in each]) for each in own] if shared else stores
             for a, b in (permutations if shared else combinations)(range(len(own)), 2):
                 session.require(
-                    facts, not_(and_(stores[a], uses[b])), f"two workers may race on {buffer.name}", location
+                    here, not_(and_(stores[a], uses[b])), f"two workers may race on {buffer.name}", location
                 )
     stores_of = [[access for access in accesses if access.is_store] for accesses in contexts]
     sharing = [_share_a_word(a, b) for one, other in permutations(stores_of, 2) for a in one if a.ragged for b in other]
     session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
 
 
-def _unbanded(contexts: list[list[Access]]) -> list[list[Access]]:
-    """No accesses, if the contexts plainly store to different rows of a matrix; else all of them."""
-    bands = [{access.band for access in accesses} for accesses in contexts]
-    every = set().union(*bands)
-    return [] if None not in every and len(every) == sum(map(len, bands)) else contexts
+def _roughly_apart(session: Session, facts: Facts, buffer: Buffer, groups: list[list[Access]]) -> bool:
+    """True only if no two groups of accesses to a matrix meet. How each path got there seldom matters."""
+    row, line = 0 if buffer.rows is None else var("row", -FAR, FAR), buffer.any_place()[:-1]
+    lines = [{coordinates(access.first)[:-1] for access in group} for group in groups]
+    pairs = [
+        (a, b)
+        for a, b in combinations(range(len(groups)), 2)
+        if any(0 not in map(eq, one, other) for one, other in product(lines[a], lines[b]))
+    ]
+    for column in unknown_columns([access.first for group in groups for access in group], -FAR, FAR) if pairs else ():
+        index = buffer.index(*line, column)
+        here = facts.given(buffer.contains(row, index))
+        touched = [or_(*[access.touches(row, index, roughly=True) for access in group]) for group in groups]
+        if not all(session.holds(here, not_(and_(touched[a], touched[b]))) for a, b in pairs):
+            return False
+    return True
 
 
 class Others:
     """What the other workers of a launch store to, as far as it may concern one worker's loads."""
 
-    def __init__(self, own: Scope, scopes: Sequence[Scope], wary: bool) -> None:
-        """If `wary`, what lies beyond a buffer may be something that they store to."""
+    def __init__(self, session: Session, facts: Facts, own: Scope, scopes: Sequence[Scope]) -> None:
+        self._session, self._facts = session, facts
         self._loads = [access for access in own.accesses if not access.is_store]
         self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
-        self._wary = wary and bool(self._stores)
+        self._wary = session.wary_of_over_reads and bool(self._stores)  # what lies beyond a buffer may be theirs
         self._uses = own.uses
         self._meets, self._tainted = cache(self._may_meet), cache(self._taint)
 
     def _may_meet(self, buffer: Buffer) -> bool:
-        loads, stores = (
-            {(a.first, a.cells): None for a in each if a.buffer is buffer} for each in (self._loads, self._stores)
-        )
-        return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in loads for b, b_cells in stores)
+        loads, stores = ([access for access in each if access.buffer is buffer] for each in (self._loads, self._stores))
+        if buffer.has_lines:
+            return not _roughly_apart(self._session, self._facts, buffer, [loads, stores])
+        mine, theirs = ({(access.first, access.cells): None for access in each} for each in (loads, stores))
+        return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in mine for b, b_cells in theirs)
 
     def conflicts(self, kept: Iterable[tuple[Facts, Value]]) -> list[tuple[Facts, Value]]:
         """When each used value comes from a cell that they write. Ask before the views are defined."""
-        if not self._wary and not any(
-            self._meets(buffer) for buffer in {access.buffer: None for access in self._loads}
-        ):
+        unsure = any(access.ragged and access.buffer.has_lines for access in self._loads)
+        if not (self._wary or unsure or any(map(self._meets, {access.buffer: None for access in self._loads}))):
             return []
         return [(facts, self._tainted(expand(value))) for facts, value in chain(self._uses, kept)]
 
@@ -73,8 +91,12 @@ class Others:
             return or_(self._tainted(test), ite(test, self._tainted(x), self._tainted(y)))
         own: Value = 0
         if value.op == APP and isinstance(view := value.function.owner, Viewed):
-            row = substitute(view.row, dict(zip(view.counters, value.args, strict=False)))
-            own = or_(*[store.touches(row, value.args[-1]) for store in self._stores if store.buffer is view.buffer])
+            passes, index = view.cell(value)
+            row = substitute(view.row, dict(zip(view.counters, passes, strict=True)))
+            if self._meets(view.buffer):
+                own = or_(*[store.touches(row, index) for store in self._stores if store.buffer is view.buffer])
+            if view.buffer.has_lines:  # a cell beyond its line may be anywhere
+                own = or_(own, not_(view.buffer.contains(row, index)))
         elif value.op == APP and (isinstance(value.function.owner, Outside) or value.function.name == STRAY):
             own = int(self._wary)
         return or_(own, *map(self._tainted, value.args))
@@ -92,9 +114,7 @@ def _share_a_word(a: Access, b: Access) -> Value:
     """Whether a store past a ragged end and a store to another buffer both happen, and overlap."""
     if not (a.ragged and may_adjoin(a.buffer, a.row, b.buffer)) or (a.buffer is b.buffer and a.buffer.rows is None):
         return 0
-    (x, x_end), (y, y_end) = (
-        (c.buffer.base(c.row) + c.first * c.buffer.unit, c.buffer.base(c.row) + (c.first + c.cells) * c.buffer.unit)
-        for c in (a, b)
-    )
+    x, y = (c.buffer.base(c.row) + c.buffer.flat(c.row, c.first) * c.buffer.unit for c in (a, b))
+    x_end, y_end = x + a.cells * a.buffer.unit, y + b.cells * b.buffer.unit
     apart = not_(eq(a.row, b.row)) if a.buffer is b.buffer else 1
     return and_(a.facts.guard, b.facts.guard, apart, le(x + 1, y_end), le(y + 1, x_end))

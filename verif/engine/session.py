@@ -11,10 +11,11 @@ from verif.buffer import Buffer
 from verif.engine.writes import Access
 from verif.errors import Location
 from verif.models.target import Target
-from verif.terms import Facts, Function, Term, Value, expand, not_, subterms
-from verif.terms.core import APP
+from verif.terms import Facts, Function, Term, Value, expand, linear, not_, subterms
+from verif.terms.core import APP, GE, ITE
 from verif.terms.periodic import holds_for_every_remainder
 
+_FEW_ELEMENTS = 64
 Stale = Callable[[Buffer, Value, Value], Value]  # whether a cell may have been written behind a reader's back
 
 
@@ -36,17 +37,27 @@ class Suspicion(NamedTuple):
 
 
 class Viewed(NamedTuple):
-    """The owner of a view of an output, which is an unknown `(*counters, index) -> cell`."""
+    """The owner of a view of an output, which is an unknown `(*counters, *coordinates) -> cell`."""
 
     buffer: Buffer
     row: Value
     counters: tuple[Term, ...]
     moment: object  # equal for views with no store between them
 
+    def cell(self, application: Term) -> tuple[tuple[Value, ...], Value]:
+        """The passes and the index that the view is applied to."""
+        loops = len(self.counters)
+        return application.args[:loops], self.buffer.index(*application.args[loops:])
+
 
 def _is_undefined(term: Term) -> bool:
     """Whether a term may stand for a load whose meaning is not settled yet."""
     return term.op == APP and (term.function.transparent or isinstance(term.function.owner, Viewed))
+
+
+def _is_at_least_a_few(test: Term) -> bool:
+    parts, constant = linear(test.args[0] if test.op == GE else 0)
+    return len(parts) == 1 and next(iter(parts)).op == APP and -_FEW_ELEMENTS <= constant < 0
 
 
 class NoSummary(Exception):
@@ -102,6 +113,14 @@ class Session:
         if simple == 1 or facts.impossible or holds_for_every_remainder(simple):
             return self._audited(facts, condition)
         return not self.oracle.possible((*facts.conditions, not_(simple)), patient)
+
+    def holds_by_cases(self, facts: Facts, condition: Value, depth: int = 3) -> bool:
+        """A pipelined loop's first passes use what its prologue loaded. Each case mostly simplifies away."""
+        tests = (term.args[0] for term in subterms([facts.simplify(condition)]) if term.op == ITE)
+        test = next(filter(_is_at_least_a_few, tests), None) if depth and not facts.impossible else None
+        if test is None:
+            return self.holds(facts, condition)
+        return all(self.holds_by_cases(facts.given(side), condition, depth - 1) for side in (test, not_(test)))
 
     def plainly(self, facts: Facts, condition: Value) -> bool:
         """Whether the condition holds on this path by rewriting alone."""

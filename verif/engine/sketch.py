@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 
+from verif.buffer import points
 from verif.engine import addresses
 from verif.engine.flow import Graph, Loop, Node
 from verif.engine.memory import Context
@@ -23,7 +24,6 @@ from verif.terms import (
     Value,
     bits,
     concat,
-    evaluate,
     ge,
     gt,
     ite,
@@ -101,7 +101,7 @@ class Sketch(Processor):
         for word in range(size // 4):
             self.written["at", (address + 4 * word) % WORD] = bits(value, 32 * word, 32)
 
-    def holds(self, condition: Value, message: str | None = None) -> bool:
+    def holds(self, condition: Value, message: str | None = None, patient: bool = False) -> bool:
         return False
 
     def enumerate(self, value: Value) -> Value:
@@ -126,12 +126,11 @@ class Sketch(Processor):
         self._ways[joined] = ways[0] if len(ways) == 1 else 1
         return joined
 
-    def _after_repeat(self, before: State, end: State, count: Value) -> State:
-        steps = {key: (end[key] - before[key]) % WORD for key in end.cells if isinstance(key, int)}
-        moved: dict[Key, Value] = {
-            key: _affine(before[key], signed(step, 32), count) for key, step in steps.items() if isinstance(step, int)
-        }
-        return self._joined([before, end]).updated(self.start.facts, dict(moved))
+    def _after_repeat(self, before: State, address: int, bundles: int, count: Value) -> State:
+        inner = Sketch.of_repeat(self._context, address, bundles)
+        self._inherited |= inner._inherited - before.cells.keys()
+        guesses = inner.guesses(before).items()
+        return before.updated(before.facts, {key: guess(count) if guess else _anything() for key, guess in guesses})
 
     def _in_last_pass(self, graph: Graph, loop: Loop, entry: State) -> State:
         """The registers as an inner loop starts the pass in which it ends."""
@@ -168,12 +167,11 @@ class Sketch(Processor):
             for transfer, after in outcomes:
                 targets = graph.successors[node]
                 if transfer.kind == "repeat" and isinstance(length := transfer.detail[0], int):
-                    end = self.straight(after, following.address, length)
-                    after = self._after_repeat(after, end or after, transfer.value)
+                    after = self._after_repeat(after, following.address, length, transfer.value)
                 elif len(outcomes) > 1 and isinstance(transfer.value, int):
                     targets = [node.to(transfer.value) if transfer.kind == "jump" else following]
                     if outermost and targets[0] not in loop.nodes:
-                        self.continues.append(not_(after.facts.guard))
+                        self.continues.append(not_(after.facts.conditions[0]))  # the rest of its bundle may decide more
                 self._ways[after] = after.facts.guard if len(outcomes) > 1 else self._ways[state]
                 for target in targets:
                     pending.setdefault(target, []).append(after)
@@ -261,7 +259,10 @@ class Sketch(Processor):
             try:
                 cell = self._stack_word(key[1], entry)[1] if isinstance(key, tuple) else key
                 found[cell] = None
-                found[cell] = partial(_affine, entry[cell], self._step(entry, key)) if self._moves(key) else None
+                if self._moves(key):
+                    found[cell] = partial(_affine, entry[cell], self._step(entry, key))
+                elif key in self._inherited and self._is_restored(entry, key):
+                    found[cell] = partial(_affine, entry[cell], 0)
             except _Unknowable:
                 continue
         for slot in range(0, _M_REGISTERS, 2):
@@ -269,9 +270,14 @@ class Sketch(Processor):
                 packed = self._packed(entry, slot)
                 found.update({half: guess for half, guess in packed.items() if found.get(half, 0) is None})
         fetched = [key for key in found if key in self._inherited and self._is_load(key)]
-        if any(addresses.points(entry[key]) for key in fetched):  # a carried pointer would not show its buffer
+        if any(points(entry[key]) for key in fetched):  # a carried pointer would not show its buffer
             found.update({key: self._prefetch(entry, key) for key in fetched})
         return found
+
+    def _is_restored(self, entry: State, key: Key) -> bool:
+        """Whether each pass leaves a register as the loop found it, as by loading it again."""
+        assert self.end is not None
+        return entry.facts.simplify(self._at(entry, self.end[key], False) - entry[key]) == 0
 
     def _is_load(self, key: Key) -> bool:
         assert self.end is not None
@@ -300,14 +306,16 @@ class Sketch(Processor):
         return any(term is self._placeholder(key) for term in subterms([self.end[key]]))
 
     def _packed(self, entry: State, slot: int) -> dict[Key, Guess]:
-        """A register pair as three addresses that each move by a constant."""
+        """A register pair as three addresses that each move by the same distance in every pass."""
         assert self.end is not None
+        before, after = (unpack(concat([state[slot], state[slot + 1]], 32)) for state in (self.start, self.end))
+        moves = [signed(b - a, ADDRESS_BITS) for a, b in zip(before, after, strict=True)]
+        pair = {self._placeholder(slot + word): 0 for word in (0, 1)}  # no move depends on it, though that may not show
         try:
-            following = concat([self._at(entry, self.end[slot + word], True) for word in (0, 1)], 32)
+            steps = [self._at(entry, substitute(move, pair), False) for move in moves]
         except _Unknowable:
             return {}
         starts = [entry.facts.simplify(a) for a in unpack(concat([entry[slot], entry[slot + 1]], 32))]
-        steps = [signed(evaluate(b - a), ADDRESS_BITS) for a, b in zip(starts, unpack(following), strict=True)]
 
         def half(word: int, number: Value) -> Value:
             return bits(pack(*[a + step * number for a, step in zip(starts, steps, strict=True)]), 32 * word, 32)

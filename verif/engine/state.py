@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from verif.terms import Facts, Value, ite
+from verif.terms import Facts, Value, conjuncts, ite, not_, or_
 
 if TYPE_CHECKING:
     from verif.buffer import Buffer
     from verif.engine.writes import Write
 
 Key = Hashable  # a slot of the running context, (stack buffer, word), or something that the tile keeps between launches
+_FEW_VALUES = 4
 
 
 class Later:
@@ -64,17 +66,29 @@ def all_writes(states: Sequence[State]) -> tuple[Write, ...]:
     return tuple(sorted({write: None for state in states for write in state.writes}, key=lambda write: write.serial))
 
 
-def merge(states: Sequence[State], facts: Facts | None = None) -> State:
-    """One state for several paths. `facts` may be those of an ancestor whose every execution ends in one of them."""
+def merge(states: Sequence[State], facts: Facts | None = None, every: Sequence[State] = ()) -> State:
+    """One state for several paths.
+
+    `facts` may be those of an ancestor whose every execution ends in one of them. `every` may have all the states that
+    the executions of their last common ancestor are in.
+    """
     first = states[0]
     if len(states) == 1:
         return first if facts is None else first.updated(facts)
-    united, selectors = Facts.union([state.facts for state in states])
+    united, selectors = Facts.union([state.facts for state in states], [state.facts for state in every])
+
+    picks = dict(zip(states, selectors, strict=True))
 
     def chosen(key: Key) -> Value:
-        value = states[-1][key]
-        for state, selector in zip(states[-2::-1], selectors[-2::-1], strict=True):
-            value = ite(selector, state[key], value)
+        rest, arms = {state: state[key] for state in states}, []
+        while rest:  # values may differ only by what each path knows
+            values = [value for value, _ in Counter(rest.values()).most_common(_FEW_VALUES)]
+            sharing = [[s for s in rest if rest[s] == v or s.facts.simplify(rest[s] - v) == 0] for v in values]
+            group, value = max(zip(sharing, values, strict=True), key=lambda pair: len(pair[0]))
+            rest = {state: own for state, own in rest.items() if state not in group}
+            arms.append((_telling(group, list(rest), picks) if rest else 1, value))
+        for condition, arm in arms[-2::-1]:
+            value = ite(condition, arm, value)
         return value
 
     cells: dict[Key, Value | Later] = {}
@@ -85,3 +99,11 @@ def merge(states: Sequence[State], facts: Facts | None = None) -> State:
             cells[key] = Later(partial(chosen, key))
     fringes = {row: age for row, age in first.fringes.items() if all(s.fringes.get(row) == age for s in states)}
     return State(facts or united, first.initial, cells, all_writes(states), fringes)
+
+
+def _telling(group: list[State], others: list[State], picks: dict[State, Value]) -> Value:
+    """A short condition that tells these paths from the others."""
+    for choice in conjuncts(picks[group[0]]):
+        if all(s.facts.knows(choice) for s in group) and all(s.facts.knows(not_(choice)) for s in others):
+            return choice
+    return or_(*[picks[state] for state in group])

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from verif.buffer import Buffer
+from verif.buffer import Buffer, coordinates
 from verif.engine.processor import WORD
 from verif.engine.session import NoSummary, Scope, Session
 from verif.engine.sketch import Guess, Prefetch
 from verif.engine.state import Key, Later, State, all_writes, merge
-from verif.engine.writes import PASS, Access, Passes, Path, Write, any_covers, fringes_after, mentions
+from verif.engine.writes import COLUMN, PASS, Access, Passes, Path, Write, any_covers, fringes_after, mentions
 from verif.terms import (
     Facts,
     Function,
@@ -25,6 +25,7 @@ from verif.terms import (
     expand,
     implies,
     ite,
+    le,
     linear,
     lt,
     or_,
@@ -83,11 +84,7 @@ class Summary:
         self.fringes = fringes_after(entry.fringes, [(a.buffer, a.row) for a in self.scope.accesses if a.is_store])
         if len(self.fringes) < len(entry.fringes):
             return []  # a pass may change what lies beside a row, so the next cannot rely on it
-        used = [
-            key
-            for key, guess in guesses.items()
-            if guess is None and (key in self.used or session.summaries == "exact")
-        ]
+        used = [key for key, guess in guesses.items() if guess is None and self._matters(key)]
         if wrong := self._wrong(guesses, start, again):
             return wrong
         leaving = [state for states in exits.values() for state in states]
@@ -101,10 +98,16 @@ class Summary:
             raise NoSummary
         writes = self._repeated(again + leaving * self.leaves)
         lossy = self._define_carried(guesses, again, used) | self._depends_on_earlier_stores(writes)
-        if lossy and (self.most <= _FEW_PASSES or session.summaries == "exact"):
+        if lossy and (session.summaries == "exact" or session.holds(entry.facts, le(self.total, _FEW_PASSES), False)):
             raise NoSummary
         session.close([self.scope])
         return self._after(guesses, exits, writes)
+
+    def _matters(self, key: Key) -> bool:
+        """Whether to keep a carried cell exact. What a short loop leaves on a stack is a table, to be read later."""
+        return (
+            key in self.used or self.session.summaries == "exact" or (self.most <= _FEW_PASSES and type(key) is tuple)
+        )
 
     def _wrong(self, guesses: dict[Key, Guess | None], start: State, again: list[State]) -> list[Key]:
         """The induction step, for every cell that is not carried."""
@@ -138,7 +141,9 @@ class Summary:
 
     def _chunked(self, write: Write, passes: Passes) -> Write | None:
         """An inner loop's write, where each pass of this loop takes it a fixed number of steps further."""
-        if len(write.loops) != 1 or write.loops[0].by_row or mentions(write.row, self.counter):
+        if len(write.loops) != 1 or write.loops[0].axis != COLUMN:
+            return None
+        if any(mentions(number, self.counter) for number in write.place[:COLUMN]):
             return None
         inner = write.loops[0]
         chunk, rest = divmod(linear(write.index)[0].get(self.counter, 0), inner.stride)
@@ -148,7 +153,13 @@ class Summary:
     def _written_earlier(
         self, writes: list[Write], buffer: Buffer, row: Value, first: Value, cells: int, facts: Facts
     ) -> bool:
-        rivals = [w for w in writes if w.buffer is buffer and not (w.loops[0].by_row and w.row is row)]
+        place = (row, *coordinates(first))
+
+        def is_own_line(write: Write) -> bool:
+            axis = write.loops[0].axis
+            return axis != COLUMN and write.place[axis] is place[axis]
+
+        rivals = [write for write in writes if write.buffer is buffer and not is_own_line(write)]
         covered = or_(*[any_covers(rivals, buffer, row, first + cell, self.counter) for cell in range(cells)])
         return not self.session.holds(facts, eq(covered, 0))
 

@@ -134,10 +134,12 @@ class Tile:
             if end is None:
                 session.close([*scopes, scope])
                 return None
+            stores = {None, *[write.store for write in end.writes]}  # the others have been joined into copies
+            scope.accesses = [a for a in scope.accesses if a.store in stores or a.buffer.role == "stack"]
             scopes.append(scope)
             ends.append(end)
         for number, scope in enumerate(scopes):
-            others = races.Others(scope, scopes, session.wary_of_over_reads)
+            others = races.Others(session, state.facts, scope, scopes)
             message = "a worker may use a value that another stores"
             end, slots = ends[number], KEPT if self._supervised else ()  # a later launch may use what is left in these
             conflicts = others.conflicts((end.facts, end[slot]) for slot in sorted(slots))

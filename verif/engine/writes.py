@@ -7,13 +7,14 @@ from itertools import count
 from math import lcm
 from typing import NamedTuple
 
-from verif.buffer import Buffer
+from verif.buffer import Buffer, coordinates, distance
 from verif.errors import Location
 from verif.terms import (
     Facts,
     Term,
     Value,
     and_,
+    conjuncts,
     eq,
     ite,
     linear,
@@ -29,6 +30,8 @@ from verif.terms import (
 from verif.terms.core import APP
 
 PASS = "number of the pass"  # the name of every loop's counter
+ROW, COLUMN = 0, -1  # the first and last axes of a place; between them are those of a line
+_TURNS = 3  # divides any stride by which all the workers take turns
 _LONGEST_PERIOD = 384
 _serials = count()
 
@@ -46,21 +49,34 @@ class Passes(NamedTuple):
     entry: Facts
     paths: tuple[Path, ...]
 
+    @property
+    def guard(self) -> Value:
+        """The condition that a pass is run."""
+        return and_(self.entry.guard, within(self.counter, 0, self.total))
+
 
 class Repeat(NamedTuple):
-    """A loop round a write, whose row, or else whose first cell, is `start + stride * counter`."""
+    """A loop round a write, whose place along one axis is `start + stride * counter`."""
 
     passes: Passes
-    by_row: bool
+    axis: int
     start: Value
     stride: int
     chunk: int = 1  # if two nested loops were made one, its passes in each pass of the outer
 
 
+class Store:
+    """One execution of a store on one path. Writes and accesses that it gave rise to share it."""
+
+    def __init__(self, context: int, location: Location, is_exact: bool) -> None:
+        self.context, self.location = context, location
+        self.is_exact = is_exact  # whether it changes every cell that it touches
+
+
 class Write:
     """Consecutive cells that get `values` on the path `facts`, in every pass of `loops` (outermost first)."""
 
-    __slots__ = ("band", "buffer", "facts", "index", "location", "loops", "row", "serial", "values")
+    __slots__ = ("buffer", "facts", "index", "loops", "row", "serial", "store", "values")
 
     def __init__(
         self,
@@ -69,32 +85,38 @@ class Write:
         index: Value,
         values: tuple[Value, ...],
         facts: Facts,
-        location: Location,
-        band: int | None = None,
+        store: Store,
         loops: tuple[Repeat, ...] = (),
     ) -> None:
         self.buffer, self.row, self.index, self.values = buffer, row, index, values
-        self.facts, self.location, self.loops, self.serial = facts, location, loops, next(_serials)
-        self.band = band  # the row of a matrix that it is known to lie in
+        self.facts, self.store, self.loops, self.serial = facts, store, loops, next(_serials)
+
+    @property
+    def place(self) -> tuple[Value, ...]:
+        return (self.row, *coordinates(self.index))
+
+    @property
+    def entry(self) -> Facts:
+        """The path on which its outermost loop starts, or else its own."""
+        return self.loops[0].passes.entry if self.loops else self.facts
 
     def repeated(self, passes: Passes, chunk: int = 1) -> Write | None:
         """This write in every pass of a loop, or None if a cell does not tell which pass writes it."""
-        counter = passes.counter
-        by_row, index = mentions(self.row, counter), self.index
+        counter, index = passes.counter, self.index
         first, last = self.facts.span(counter)
-        if first == last and not (by_row or mentions(index, counter)):  # only one pass makes it, so any stride will do
+        if first == last and not (mentions(self.row, counter) or mentions(index, counter)):  # any stride will do
             index += (counter - first) * len(self.values)
-        place = self.row if by_row else index
-        stride = linear(place)[0].get(counter, 0)
-        start = place - stride * counter
-        if by_row:
-            invertible = stride != 0 and not any(loop.by_row for loop in self.loops)
-        else:
-            invertible = abs(stride) >= len(self.values) and not self.loops
-        if not invertible or mentions(start, counter):
-            return None
-        loops = (Repeat(passes, by_row, start, stride, chunk), *self.loops)
-        return Write(self.buffer, self.row, index, self.values, self.facts, self.location, self.band, loops)
+        place = (self.row, *coordinates(index))
+        for axis in (*range(len(place) - 1), COLUMN):
+            stride = linear(place[axis])[0].get(counter, 0)
+            start = place[axis] - stride * counter
+            apart = abs(stride) >= (len(self.values) if axis == COLUMN else 1)
+            if apart and not any(mentions(start, each) for each in (counter, *[r.passes.counter for r in self.loops])):
+                if any(loop.axis == axis for loop in self.loops):
+                    continue
+                loops = (Repeat(passes, axis, start, stride, chunk), *self.loops)
+                return Write(self.buffer, self.row, index, self.values, self.facts, self.store, loops)
+        return None
 
     def chunked(self, outer: Passes, chunk: int) -> Write | None:
         """This write of one loop, made only in its first `chunk` passes, in every pass of `outer`: as a single loop."""
@@ -106,30 +128,35 @@ class Write:
         made = and_(lt(counter % chunk, substitute(inner.total, both)), substitute(self.facts.guard, both))
         facts = facts.choose(facts.simplify(made))
         row, index, *values = [facts.simplify(substitute(each, both)) for each in (self.row, self.index, *self.values)]
-        write = Write(self.buffer, row, index, tuple(values), facts, self.location, self.band)
+        write = Write(self.buffer, row, index, tuple(values), facts, self.store)
         return write.repeated(Passes(counter, total, outer.entry, ()), chunk)
 
     def _find(self, row: Value, index: Value, before: Value | None) -> tuple[Value, Value, dict[Value, Value]]:
         """Whether this writes the cell, which of `values` goes there, and in which pass of each loop."""
         passes: dict[Value, Value] = {}
         conditions = []
-        position = None
+        position, place = None, (row, *coordinates(index))
         for loop in self.loops:
             start, step = substitute(loop.start, passes), abs(loop.stride)
-            place = row if loop.by_row else index
-            distance = place - start if loop.stride > 0 else start + step - 1 - place
-            number = distance // step
+            way = place[loop.axis] - start if loop.stride > 0 else start + step - 1 - place[loop.axis]
+            number = way // step
             if before is not None and not passes:
                 conditions.append(lt(number, before * loop.chunk))
             passes[loop.passes.counter] = number
             conditions.append(within(number, 0, substitute(loop.passes.total, passes)))
-            if not loop.by_row:
-                position = distance % step if loop.stride > 0 else step - 1 - distance % step
+            if loop.axis == COLUMN:
+                position = way % step if loop.stride > 0 else step - 1 - way % step
+        *line, first = self.place
         if position is None:
-            position = index - substitute(self.index, passes)
+            position = place[COLUMN] - substitute(first, passes)
+        conditions += [eq(theirs, substitute(own, passes)) for theirs, own in zip(place, line, strict=False)]
         lane = eq(position, 0) if len(self.values) == 1 else within(position, 0, len(self.values))
-        placed = and_(*conditions, eq(row, substitute(self.row, passes)), lane)
+        placed = and_(*conditions, lane)
         return 0 if placed == 0 else and_(placed, substitute(self.facts.guard, passes)), position, passes
+
+    def value_at(self, row: Value, index: Value) -> Value:
+        """What this would put in the cell, if its loops went on for ever."""
+        return self._value(*self._find(row, index, None)[1:])
 
     def covers(self, row: Value, index: Value, before: Value | None = None) -> Value:
         """Whether this writes the cell; with `before`, in an earlier pass of its outermost loop than that one."""
@@ -138,9 +165,10 @@ class Write:
     def over(self, row: Value, index: Value, older: Value) -> Value:
         """What the cell holds after this write, if it held `older`."""
         covered, position, passes = self._find(row, index, None)
-        if covered == 0:
-            return older
-        return ite(covered, select([substitute(value, passes) for value in self.values], position), older)
+        return older if covered == 0 else ite(covered, self._value(position, passes), older)
+
+    def _value(self, position: Value, passes: dict[Value, Value]) -> Value:
+        return select([substitute(value, passes) for value in self.values], position)
 
 
 class Access(NamedTuple):
@@ -154,26 +182,32 @@ class Access(NamedTuple):
     ragged: bool  # it may reach past an end of the buffer
     facts: Facts
     location: Location
-    band: int | None = None  # the row of a matrix that it is known to lie in
+    store: Store | None = None  # if it changes something in each of its words, so that its writes tell all
 
-    def touches(self, row: Value, index: Value) -> Value:
-        placed = and_(eq(row, self.row), within(index, self.first, self.first + self.cells))
-        return 0 if placed == 0 else and_(self.facts.guard, placed)
+    def touches(self, row: Value, index: Value, roughly: bool = False) -> Value:
+        """`roughly` errs towards yes: it leaves out the choices that rest on other buffers, or on other data."""
+        in_line, after = distance(index, self.first)
+        placed = and_(eq(row, self.row), in_line, within(after, 0, self.cells))
+        if placed == 0 or not roughly:
+            return 0 if placed == 0 else and_(self.facts.guard, placed)
+        own = set(subterms([self.first]))
+        kept = [each for each in conjuncts(self.facts.guard) if all(self._bears_on(x, own) for x in subterms([each]))]
+        return and_(placed, *kept)
+
+    def _bears_on(self, term: Term, own: set[Term]) -> bool:
+        if term.op != APP or term in own:
+            return True
+        return term.function.owner is self.buffer if isinstance(term.function.owner, Buffer) else not term.args
 
 
-def unknown_cells(firsts: Iterable[Value], low: int, high: int) -> list[Value]:
-    """Unknown cells that together stand for all from `low` to `high`.
+def unknown_columns(firsts: Iterable[Value], low: int, high: int) -> list[Value]:
+    """Unknown columns that together stand for all from `low` to `high`.
 
-    Workers often take turns with a fixed stride. With a cell for each place in the stride, each meets one worker only.
+    Workers often take turns with a fixed stride. With a column for each place in it, each meets one worker only.
     """
-    period = lcm(
-        *[
-            abs(f)
-            for first in firsts
-            for part, f in linear(first)[0].items()
-            if part.op == APP and part.function.name == PASS
-        ]
-    )
+    parts = [part for first in firsts for part in linear(first)[0].items()]
+    strides = [abs(stride) for part, stride in parts if part.op == APP and part.function.name == PASS]
+    period = lcm(*strides) if any(stride % _TURNS == 0 for stride in strides) else 1
     if period > _LONGEST_PERIOD:
         period = 1
     turn = var("turn", low // period, max(high // period, low // period + 1))

@@ -41,9 +41,11 @@ class _Finished(Exception):
 class Attempt:
     """After `run`, the spec holds unless there is a `counterexample` or a `doubt`."""
 
-    def __init__(self, subject: Subject, bounds: Bounds, solver: Solver, summaries: str = "all") -> None:
+    def __init__(
+        self, subject: Subject, bounds: Bounds, solver: Solver, summaries: str = "all", by_lines: bool = True
+    ) -> None:
         self.subject, self.solver = subject, solver
-        self.scenario = Scenario(subject.spec, bounds, subject.target).run()
+        self.scenario = Scenario.for_proof(subject.spec, bounds, subject.target, by_lines)
         placement.stacks(self.scenario)
         self.facts = Facts().given(and_(*[claim.condition for claim in self.scenario.contract]))
         summaries = summaries if subject.options.summaries else "none"
@@ -139,8 +141,9 @@ class Attempt:
         scenario, writes = self.scenario, all_writes(ends)
         for storage in scenario.outputs:
             final, buffer = scenario.unknowns[f"{storage.buffer.name} afterwards"], storage.buffer
-            row, cell = 0 if buffer.rows is None else var("row", -FAR, FAR), var("cell", -FAR, FAR)
-            define(final, (cell,) if row == 0 else (row, cell), partial(content_after, writes, buffer, row, cell))
+            row, place = 0 if buffer.rows is None else var("row", -FAR, FAR), buffer.any_place()
+            left = partial(content_after, writes, buffer, row, buffer.index(*place))
+            define(final, place if row == 0 else (row, *place), left)
         for storage in scenario.outputs:
             check_output(self.session, self.facts, storage, ends)
         for claim in scenario.ensures:

@@ -265,7 +265,7 @@ def parameters(scenario: Scenario) -> Iterator[tuple[str, int]]:
     for name, (low, _) in scenario.bounds.items():
         found = [_int(value) for guard, value in scenario.instances[name] if guard]
         for storage in scenario.row_sizes.get(name, ()):
-            found += [_int(storage.buffer.length(row)) // storage.cells for row in rows_of(storage.buffer)]
+            found += [_int(storage.size(row)) for row in rows_of(storage.buffer)]
         yield name, max(found, default=low)
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from verif.spec.fields import innermost
+from verif.spec.matrices import Matrix
 from verif.spec.scenario import Scenario
-from verif.spec.storage import Matrix, Rows, View
+from verif.spec.storage import Rows, View
 from verif.spec.types import Type
 
 _ELEMENTS, _ROWS = 24, 6  # shown of each
@@ -19,16 +20,16 @@ def describe(scenario: Scenario) -> dict[str, str]:
             assert isinstance(count, int)
             rows = [f"[{row}] {_vector(argument.at(row), hidden)}" for row in range(min(count, _ROWS))]
             inputs[name] = "\n".join([*rows, *[f"... {count} rows"] * (count > _ROWS)]) or "no rows"
-        elif isinstance(argument, Matrix):
-            inputs[name] = "{} x {} {}".format(*argument.shape_at_entry, argument.flat.type)
         elif scenario.is_scalar_input(name):
             inputs[name] = argument.type.brief(argument.at_entry(0))
         else:
-            inputs[name] = _vector(argument, hidden) if isinstance(argument, View) else repr(argument)
+            inputs[name] = _vector(argument, hidden) if isinstance(argument, View | Matrix) else repr(argument)
     return inputs | {name: _grid(cells) for name, cells in scenario.drawings.items()}
 
 
-def _vector(view: View, hidden: bool) -> str:
+def _vector(view: View | Matrix, hidden: bool) -> str:
+    if isinstance(view, Matrix):
+        return f"{' x '.join(map(str, view.sizes))} {view.type}"
     kind, count = view.type, view.count
     assert isinstance(kind, Type) and isinstance(count, int)
     if hidden:

@@ -16,7 +16,7 @@ from typing import Any
 
 from verif.engine.session import Session, Suspicion
 from verif.engine.state import State, all_writes, merge
-from verif.engine.writes import Write, content_after
+from verif.engine.writes import content_after
 from verif.errors import InputError, Location, Undecided
 from verif.models import toolchain
 from verif.prove import placement
@@ -31,11 +31,10 @@ from verif.prove.subject import Subject
 from verif.replay import run
 from verif.replay.case import Case
 from verif.report.wording import assignments, problem
-from verif.result import Bounds, Options, Result
-from verif.solve import Solver
+from verif.result import Options, Result
 from verif.spec import Spec
 from verif.spec.storage import Storage
-from verif.terms import Function, Term, Value, eq, expand, select, span, substitute, subterms, transform, var
+from verif.terms import Function, Term, Value, eq, expand, span, subterms, transform, var
 
 Content = Callable[[Value, Value], Value]  # of an output, by row and cell
 
@@ -90,9 +89,9 @@ class _Safety(Attempt):
 class _Comparison(_Safety):
     """If the old version is not proved safe there is nothing to compare with, and only the new one's safety counts."""
 
-    def __init__(self, old: Subject, subject: Subject, bounds: Bounds, solver: Solver, summaries: str = "all") -> None:
-        super().__init__(subject, bounds, solver, summaries)
-        self.old = _Safety(old, bounds, solver, summaries)
+    def __init__(self, old: Subject, subject: Subject, *more: Any) -> None:
+        super().__init__(subject, *more)
+        self.old = _Safety(old, *more)
         self.old.scenario, self.old.facts = self.scenario, self.facts
         self._twin = cache(lambda function: Function(function.name, function.low, function.high))
 
@@ -128,7 +127,7 @@ class _Comparison(_Safety):
             expected = next((each for each in self._descriptions(storage) if self._describes_old(each)), None)
             if expected is None:
                 row = 0 if storage.buffer.rows is None else var("row", 0, span(storage.rows)[1])
-                cell = var("cell", 0, max(span(storage.buffer.length(row))[1], 1))
+                cell = storage.buffer.index(*[var("cell", 0, max(span(n)[1], 1)) for n in storage.buffer.sizes(row)])
                 if self._with_other_junk(old(row, cell)) == expand(new(row, cell)):
                     continue
                 expected = self._expecting(storage, old)
@@ -144,7 +143,7 @@ class _Comparison(_Safety):
         writes = [write for write in all_writes(self.old.ends) if write.buffer is storage.buffer]
         if writes:
             main = max(writes, key=lambda write: (len(write.loops), len(write.values)))
-            yield self._expecting(storage, partial(_everywhere, main))
+            yield self._expecting(storage, main.value_at)
 
     def _describes_old(self, expected: Storage) -> bool:
         def refuse(suspicion: Suspicion) -> None:
@@ -175,12 +174,6 @@ class _Expectation(Storage):
 
     def accepts(self, row: Value, cell: Value, value: Value) -> Value:
         return eq(value, self._content(row, cell))
-
-
-def _everywhere(write: Write, row: Value, cell: Value) -> Value:
-    """What a store would put in a cell, if its loops went on for ever."""
-    _, position, passes = write._find(row, cell, None)
-    return select([substitute(value, passes) for value in write.values], position)
 
 
 class _Comparer(Prover):

@@ -67,6 +67,7 @@ class Prover:
         self.subject, self.result, self.new_attempt = subject, result, attempt
         self.solver = Solver(subject.options.cross_check, subject.options.smt2)
         self.executed: list[int] = []  # the addresses that some input reaches, once there is a conclusion
+        self._by_lines = True  # whether matrices are cut into lines
         result.files = dict(subject.program.files)
         result.sha256 = result.files.get(subject.file)
 
@@ -78,13 +79,13 @@ class Prover:
 
     def prepare(self, bounds: Bounds) -> Attempt:
         """An attempt whose spec makes sense within these bounds."""
-        attempt = self.new_attempt(self.subject, bounds, self.solver)
+        attempt = self.new_attempt(self.subject, bounds, self.solver, "all", self._by_lines)
         Witnesses(attempt.scenario, self.subject.program, self.solver).check()
         attempt.check_spec()
         return attempt
 
     def attempt(self, bounds: Bounds, summaries: str = "all") -> Attempt:
-        return self.new_attempt(self.subject, bounds, self.solver, summaries).run()
+        return self.new_attempt(self.subject, bounds, self.solver, summaries, self._by_lines).run()
 
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
@@ -99,6 +100,9 @@ class Prover:
         if found_by_running := _spot_checks(whole).largest():
             whole.counterexample = found_by_running
             return whole
+        if any(buffer.has_lines for buffer in whole.scenario.buffers):  # the code may run on from one line to the next
+            self._by_lines = False
+            return self.decide(self.prepare(bounds))
         for attempt in self._second_thoughts(bounds):
             if attempt.counterexample is not None or (attempt.proved and attempt.scenario.bounds == bounds):
                 return attempt

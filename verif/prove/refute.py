@@ -115,7 +115,7 @@ class Refuter:
     def _replayed(self, model: Model) -> Counterexample | None:
         """Floating point, undocumented choices and summaries that lost something leave a model short: try round it."""
         subject, scenario = self.subject, self.scenario
-        values: Values = {name: model[function] for name, function in scenario.unknowns.items() if function in model}
+        values: Values = scenario.values(model)
         for seed in range(-1, _RANDOM_TRIES + 1):
             if seed < 0 and not self._floats:
                 continue

@@ -126,6 +126,8 @@ class _Request:
         addresses = {f"{each}.address": s.buffer for each, s in scenario.storages.items() if s.buffer.rows is None}
         if isinstance(field, NumberField):
             return eq(scenario.arguments[name].value, _number(name, value, field.type))
+        if isinstance(field, VectorField) and field.entries:
+            raise InputError(f"`{name}` follows from the other inputs, and cannot be given")
         if field is not None:
             return self._vector(scenario.storages[name], _rows(name, field, value))
         if name in scenario.bounds:

@@ -74,7 +74,7 @@ class Sampler:
         each = [implies(guard, eq(instance, value)) for guard, instance in self.scenario.instances[name]]
         for storage in self.scenario.row_sizes.get(name, ()):
             for row in range(min(span(storage.rows)[1], _SIZED_ROWS)):
-                each.append(implies(lt(row, storage.rows), eq(storage.buffer.length(row), value * storage.cells)))
+                each.append(implies(lt(row, storage.rows), eq(storage.size(row), value)))
         return each
 
     def at(self, name: str, value: int) -> Value:

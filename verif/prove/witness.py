@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import starmap
+
 from verif.asm.program import Program
 from verif.errors import InputError
 from verif.prove import placement
 from verif.prove.bounds import nearest, point
 from verif.solve import Solver
 from verif.spec.scenario import Scenario
-from verif.terms import Model, Value, and_, eq, evaluator, gt, or_, subterms
+from verif.terms import Model, Value, and_, eq, evaluator, gt, or_, substitute, subterms
 from verif.terms.core import APP
 
 
@@ -21,7 +23,7 @@ class Witnesses:
 
     def _instances(self, name: str) -> list[tuple[Value, Value]]:
         rows = self._scenario.row_sizes.get(name, ())
-        firsts = [(gt(each.rows, 0), each.buffer.length(0) // each.cells) for each in rows]
+        firsts = [(gt(each.rows, 0), each.size(0)) for each in rows]
         return self._scenario.instances[name] + firsts
 
     def _exists(self, conditions: list[Value], guess: Model) -> bool:
@@ -29,6 +31,9 @@ class Witnesses:
         wanted = and_(*conditions)
         if any(evaluator(model)(wanted) for model in (guess, *self._models)):
             return True
+        sizes = {function(*at): size for function, table in guess.items() for at, size in table.items()}
+        if sizes and self._solver.model([substitute(wanted, sizes), *starmap(eq, sizes.items())]) is not None:
+            return True  # which is far quicker where sizes are multiplied
         model = self._solver.model(conditions)
         self._models += [] if model is None else [model]
         return model is not None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import prod
 from typing import Any
 
 from verif.errors import InputError
+from verif.spec.matrices import Matrix
 from verif.spec.running import current
 from verif.spec.storage import View
 from verif.spec.types import Bool
@@ -38,6 +40,8 @@ def _condition(value: Any) -> Operand:
     found = operand(value)
     if found.type != Bool:
         raise InputError("expected a condition, such as a comparison")
+    if len(found.sizes) > 1:
+        raise InputError("a condition has one axis at most: use .flat")
     return found
 
 
@@ -181,17 +185,17 @@ def _add_axiom(term: Term, condition: Value, unknowns: list[Value]) -> None:
     term.function.axiom = axiom
 
 
-def in_different_elements(a: View, b: View) -> Scalar:
+def in_different_elements(a: View | Matrix, b: View | Matrix) -> Scalar:
     """Poplar's `elem(*a) != elem(*b)`: no memory element holds a part of both."""
     from verif.models.packed import element
 
-    def ends(view: View) -> list[Value]:
+    def ends(view: View | Matrix) -> tuple[Value, Value, Value]:
         assert view.type is not None
-        start = view.address.value
-        return [element(current().target, at) for at in (start, start + view.count * view.type.size - 1)]
+        start, size = view.address.value, prod(view.sizes) * view.type.size
+        return le(size, 0), element(current().target, start), element(current().target, start + size - 1)
 
-    (a_first, a_last), (b_first, b_last) = ends(a), ends(b)
-    return Scalar(or_(le(a.count, 0), le(b.count, 0), lt(a_last, b_first), lt(b_last, a_first)), Bool)
+    (a_empty, a_first, a_last), (b_empty, b_first, b_last) = ends(a), ends(b)
+    return Scalar(or_(a_empty, b_empty, lt(a_last, b_first), lt(b_last, a_first)), Bool)
 
 
 def draw(name: str, row: Any, column: Any, value: Any) -> None:

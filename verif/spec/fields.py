@@ -46,6 +46,14 @@ class NumberField(NamedTuple):
     role: str = "field"  # or "ghost", "immediate", "worker"
 
 
+class Entries(NamedTuple):
+    """What the host puts in a work list: `first`, and then `each` for every row."""
+
+    first: tuple[Extent, ...]
+    each: tuple[Extent, ...]
+    rows: Extent
+
+
 class VectorField(NamedTuple):
     type: Type
     role: str  # "input", "output" or "inout"
@@ -56,6 +64,8 @@ class VectorField(NamedTuple):
     align: int
     interleaved: bool
     slack: int | None
+    between: tuple[Extent, ...] = ()  # the axes of a matrix after `size` and before `columns`
+    entries: Entries | None = None
 
 
 class NestedField(NamedTuple):
@@ -115,13 +125,15 @@ class _Vector:
         *,
         like: str | None = None,
         columns: Extent | None = None,
+        shape: tuple[Extent, ...] | None = None,
         align: int = 1,
         interleaved: bool = False,
         slack: int | None = None,
     ) -> Any:
         """A pointer to `size` elements, or as many as the parameter `like` has; with `columns`, to `size` rows.
 
-        A layout with a count defaults to the bound "size". Otherwise, with no size, it points to one number.
+        `shape` gives the size of each axis instead. A layout with a count defaults to the bound "size". Otherwise,
+        with no size, it points to one number.
         """
         if not isinstance(layout, Layout) or align < 1 or align & (align - 1):
             raise InputError("expected a layout such as Span or OnePtr, and an alignment that is a power of two")
@@ -129,10 +141,16 @@ class _Vector:
             raise InputError("DeltaN is the layout of a list of rows: write `Nested(Input(...), DeltaN)`")
         if size is not None and like is not None:
             raise InputError("give a size or `like`, but not both")
+        if shape is not None:
+            if (size, like, columns) != (None, None, None) or not isinstance(shape, tuple) or len(shape) < 2:
+                raise InputError('a shape has two or more axes, as in ("rows", 8), and replaces size, like and columns')
+            size, *_, columns = shape
         if size is None and like is None and layout.most:
             size = "size"
         align = max(align, _checked(kind).size, layout.align)
-        return VectorField(kind, self._role, layout, size, like, columns, align, interleaved, slack)
+        return VectorField(
+            kind, self._role, layout, size, like, columns, align, interleaved, slack, (shape or ())[1:-1]
+        )
 
 
 Input, Output, InOut = _Vector("input"), _Vector("output"), _Vector("inout")
@@ -140,11 +158,18 @@ Input, Output, InOut = _Vector("input"), _Vector("output"), _Vector("inout")
 
 def Nested(inner: Any, layout: Layout = Span, rows: Extent = "rows") -> Any:
     """A vector of vectors such as `inner`. If that names a bound for its size, each row has a size of its own."""
-    if not isinstance(inner, VectorField) or inner.columns is not None:
-        raise InputError("Nested() takes an Input, Output or InOut without columns")
+    if not isinstance(inner, VectorField):
+        raise InputError("Nested() takes an Input, Output or InOut")
     if not isinstance(layout, Layout) or inner.layout is NoPtr:
         raise InputError("Nested() needs a layout such as Span or OnePtr, both for the list and for each row")
     return NestedField(inner, layout, rows)
+
+
+def WorkList(kind: Type, *first: Extent, each: Sequence[Extent], rows: Extent = "rows", align: int = 1) -> Any:
+    """A pointer to numbers that the host computes: those in `first`, and then those in `each` for every row."""
+    if _checked(kind).size > 4 or kind.kind == "float" or not each or isinstance(each, str):
+        raise InputError("a work list holds integers of up to 32 bits, and `each` is a list of one or more extents")
+    return Input(kind, OnePtr, 0, align=align)._replace(entries=Entries(first, tuple(each), rows))
 
 
 class Struct:

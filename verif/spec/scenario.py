@@ -4,31 +4,52 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
+from math import prod
 from typing import Any
 
-from verif.buffer import Buffer, Role
+from verif.buffer import Buffer, Role, coordinates
 from verif.errors import InputError, Location, VerifError
 from verif.models.target import Target
-from verif.spec.fields import ANY, DeltaN, Extent, Layout, NestedField, NumberField, VectorField
+from verif.spec.fields import ANY, DeltaN, Entries, Extent, Layout, NestedField, NumberField, VectorField
+from verif.spec.matrices import Matrix, WantsFlat, grouped
 from verif.spec.registry import Spec
 from verif.spec.running import Run, active
-from verif.spec.storage import Matrix, Rows, Storage, View
+from verif.spec.storage import Rows, Storage, View
 from verif.spec.types import Bool, Type
 from verif.spec.values import Scalar, number
-from verif.terms import Function, Value, and_, concat, ge, ite, lanes, le, select, span, subterms, weighted
+from verif.terms import (
+    Function,
+    Model,
+    Value,
+    and_,
+    concat,
+    evaluator,
+    ge,
+    ite,
+    lanes,
+    le,
+    lt,
+    select,
+    span,
+    subterms,
+    weighted,
+)
 from verif.terms.core import APP
 
 Draw = Callable[[Function, tuple[int, ...]], int]  # an unknown's value in a concrete run
+Limits = dict[str, tuple[int, int]]
 Lookup = Callable[..., Value]
 
 
 class Scenario(Run):
     """Each unknown has a name of its own, the same in every scenario of a spec, so that a model carries over."""
 
-    def __init__(self, spec: Spec, bounds: dict[str, tuple[int, int]], target: Target, draw: Draw | None = None):
+    def __init__(
+        self, spec: Spec, bounds: Limits, target: Target, draw: Draw | None = None, by_lines: bool = False
+    ) -> None:
         super().__init__(bounds, target, draw is not None)
-        self.spec, self._draw = spec, draw
+        self.spec, self._draw, self._by_lines = spec, draw, by_lines
         self.unknowns: dict[str, Function] = {}
         self.buffers: list[Buffer] = []
         self.storages: dict[str, Storage] = {}
@@ -45,6 +66,27 @@ class Scenario(Run):
             for name in spec.parameters:
                 self._argument(name)
             self.state = self._vertex_state()
+
+    @staticmethod
+    def for_proof(spec: Spec, bounds: Limits, target: Target, by_lines: bool) -> Scenario:
+        """The spec, run on unknowns. If `by_lines`, matrices are cut into lines unless the spec takes one as flat."""
+        try:
+            return Scenario(spec, bounds, target, by_lines=by_lines).run()
+        except WantsFlat:
+            return Scenario(spec, bounds, target).run()
+
+    def values(self, model: Model) -> dict[str, dict[tuple[int, ...], int]]:
+        """What a model says of each unknown, as a concrete scenario will ask for it."""
+        values = {name: model[function] for name, function in self.unknowns.items() if function in model}
+        value_of = evaluator(model)
+        for buffer in self.buffers:
+            if buffer.has_lines and buffer.name in values:
+                cells, values[buffer.name], nested = values[buffer.name], {}, buffer.rows is not None
+                for place, cell in cells.items():
+                    row, index = place[0] * nested, buffer.index(*place[nested:])
+                    if value_of(buffer.contains(row, index)):
+                        values[buffer.name][*place[:nested], value_of(buffer.flat(row, index))] = cell
+        return values
 
     @property
     def conditions(self) -> list[Value]:
@@ -198,27 +240,65 @@ class Scenario(Run):
         self.buffers.append(buffer)
         return buffer
 
-    def _storage(self, name: str, field: VectorField, rows: Value | None, count: Callable[[Value], Value]) -> Storage:
+    def _storage(self, name: str, field: VectorField, rows: Value | None) -> Callable[[Value], View | Matrix]:
+        """Lay out a vector, or `rows` of them. The result gives the one in a row."""
         kind, unit = field.type, min(field.type.size, 4)
+        sizes = cache(lambda row: self._sizes(name, field, None if rows is None else row))
+        count = cache(lambda row: prod(sizes(row)))
+        self._fitting(count(0), 0, 1 << 64, f"the size of `{name}`")
         start = self.target.interleaved_start if field.interleaved else None
-        role: Role = "input" if field.role == "input" else "output"
+        role: Role = "table" if field.entries else "input" if field.role == "input" else "output"
         buffer = self._buffer(name, role, kind.name, unit, field.align, rows, start, field.slack)
         buffer.length = cache(lambda row: count(row) * (kind.size // unit))
+        extents = [field.size, *field.between, field.columns]
+        groups = grouped(extents) if self._by_lines and len(sizes(0)) > 1 else [len(sizes(0))]
+        if len(groups) > 1:
+            buffer.cut_into_lines(cache(lambda row: Matrix.in_cells(sizes(row), groups, kind.size // unit)))
+        if rows is None and len(sizes(0)) > 1:
+            buffer.columns, buffer.height = sizes(0)[-1], prod(sizes(0)[:-1])
 
         def cells(label: str, high: int) -> Callable[[Value, Value], Value]:
             content = self.unknown(label, 0, high)
+            if buffer.has_lines:
+                return lambda row, index: content(*[row] * (rows is not None), *coordinates(index))
             return content if rows is not None else lambda row, index: content(index)
 
         every = (1 << 8 * unit) - 1
         buffer.content = cells(name, every if field.role == "output" else _largest(kind))
-        storage = self.storages[name] = Storage(buffer, kind, cells(f"{name} afterwards", every))
+        if field.entries:
+            buffer.content = self._entries(name, kind, field.entries)
+        storage = self.storages[name] = Storage(buffer, kind, cells(f"{name} afterwards", every), lambda r: sizes(r)[0])
         storage.elastic = field.size == ANY
         # Such data says where its own parts are. Code and spec must go on naming those places by the same terms.
         self.unknowns[name].stays = storage.elastic
-        return storage
+        if len(sizes(0)) > 1:
+            return lambda row: Matrix(storage, row, sizes(row), groups)
+        return lambda row: View(storage, row, 0, count(row), whole=True)
+
+    def _sizes(self, name: str, field: VectorField, row: Value | None) -> tuple[Value, ...]:
+        """Of each axis of a vector or a matrix, or of one row in a vector of those."""
+        if (entries := field.entries) is not None:
+            return (len(entries.first) + len(entries.each) * self._extent(entries.rows),)
+        inner = () if field.columns is None else (*field.between, field.columns)
+        return (self._count(name, field, row), *[self._extent(extent, row) for extent in inner])
+
+    def _entries(self, name: str, kind: Type, entries: Entries) -> Callable[[Value, Value], Value]:
+        first = [self._extent(extent) for extent in entries.first]
+
+        def entry(_: Value, index: Value) -> Value:
+            row, place = (index - len(first)) // len(entries.each), (index - len(first)) % len(entries.each)
+            if isinstance(index, int) and not 0 <= index - len(first) < len(entries.each) * span(rows)[1]:
+                return kind.to_bits(select(first, index))
+            later = select([self._extent(extent, row) for extent in entries.each], place)
+            return kind.to_bits(ite(lt(index, len(first)), select(first, index), later))
+
+        rows = self._extent(entries.rows)
+        for value in (*first, *[self._extent(extent, 0) for extent in entries.each if rows != 0]):
+            self._fitting(value, *kind.limits, f"an entry of `{name}`")
+        return entry
 
     def _count(self, name: str, field: VectorField, row: Value | None) -> Value:
-        """How many elements a vector has, or one row of a vector of vectors."""
+        size = field.size
         place = () if row is None else (row,)
         if field.like is not None:
             self._argument(field.like)
@@ -226,12 +306,12 @@ class Scenario(Run):
             if other is None or (other.buffer.rows is not None and row is None):
                 raise InputError(f"`{name}` cannot be like `{field.like}`, which is not a vector of the same depth")
             return other.buffer.length(0 if row is None else row) // other.cells
-        if field.size == ANY:
+        if size == ANY:
             most = (self.target.memory_end - self.target.memory_start) // field.type.size
             return self.unknown(f"{name} size", 0, min(most, field.layout.most or most))(*place)
-        if row is not None and isinstance(field.size, str):
-            return self.unknown(f"{name} size", *self.bound(field.size))(row)
-        return 1 if field.size is None else self._extent(field.size, row)
+        if row is not None and isinstance(size, str):
+            return self.unknown(f"{name} size", *self.bound(size))(row)
+        return 1 if size is None else self._extent(size, row)
 
     def _pointer(self, name: str, layout: Layout, address: Value, count: Value) -> list[tuple[int, Value]]:
         if layout.most is not None:
@@ -239,26 +319,25 @@ class Scenario(Run):
         return [(layout.word, word) for word in layout.encode(address, count)]
 
     def _vector(self, name: str, field: VectorField) -> View | Matrix:
-        count = self._fitting(self._count(name, field, None), 0, 1 << 40, f"the size of `{name}`")
-        columns = 1 if field.columns is None else self._extent(field.columns)
-        storage = self._storage(name, field, None, lambda _: count * columns)
-        self._words[name] = self._pointer(name, field.layout, storage.buffer.base(0), count * columns)
-        view = View(storage, 0, 0, count * columns, whole=True)
-        if field.columns is None:
-            return view
-        storage.buffer.columns, storage.buffer.height = columns, count
-        return Matrix(view, count, columns)
+        vector = self._storage(name, field, None)(0)
+        base = self.storages[name].buffer.base(0)
+        self._words[name] = self._pointer(name, field.layout, base, prod(vector.sizes))
+        return vector
 
     def _nested(self, name: str, field: NestedField) -> Rows:
         inner, rows = field.inner, self._fitting(self._extent(field.rows), 0, 1 << 32, f"the rows of `{name}`")
-        count = cache(partial(self._count, name, inner))
-        self._fitting(count(0), 0, 1 << 40, f"the size of `{name}`")
-        storage = self._storage(name, inner, rows, count)
+        result = Rows(rows, self._storage(name, inner, rows))
+        storage = self.storages[name]
         data = storage.buffer
+
+        def count(row: Value) -> Value:
+            return data.length(row) // storage.cells
+
         if isinstance(inner.size, str) and inner.size != ANY and inner.like is None:
             self.row_sizes.setdefault(inner.size, []).append(storage)
         if field.layout is DeltaN:
-            return self._delta_list(name, storage, rows, count)
+            self._delta_list(name, storage, rows, count)
+            return result
         words = len(self._pointer(name, inner.layout, 0, count(0)))
 
         def entry(_: Value, index: Value) -> Value:
@@ -268,14 +347,14 @@ class Scenario(Run):
 
         table = self._table(name, inner.layout.word, field.layout.align, rows * words, entry)
         self._words[name] = self._pointer(name, field.layout, table.base(0), rows)
-        return Rows(storage, rows)
+        return result
 
     def _table(self, name: str, unit: int, align: int, length: Value, entry: Callable[[Value, Value], Value]) -> Buffer:
         table = self._buffer(f"{name} table", "table", "uint" if unit == 4 else "ushort", unit, max(unit, align))
         table.length, table.content = lambda _: length, entry
         return table
 
-    def _delta_list(self, name: str, storage: Storage, rows: Value, count: Callable[[Value], Value]) -> Rows:
+    def _delta_list(self, name: str, storage: Storage, rows: Value, count: Callable[[Value], Value]) -> None:
         """Poplar's DELTANELEMENTS: a base, and for each row one word with its distance from the base and its length."""
         data, address = storage.buffer, self.unknowns[f"{name} address"]
         base = self.unknown(f"{name} base", address.low, address.high)()
@@ -293,7 +372,6 @@ class Scenario(Run):
             (4, base * data.align + rows // 256 * (1 << 24)),
             (4, table.base(0) + rows % 256 * (1 << 24)),
         ]
-        return Rows(storage, rows)
 
     def _vertex_state(self) -> Buffer:
         """The fields in order, each at its natural alignment. Padding holds anything."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from verif import terms
 from verif.errors import InputError
@@ -14,7 +15,10 @@ from verif.spec.types import Bool, Type, common, converter
 from verif.terms import Term, Value, ite, lt
 from verif.terms.core import APP
 
-Reader = Callable[[Value], Value]  # an element by its index; a scalar ignores the index
+if TYPE_CHECKING:
+    from verif.spec.tensors import Tensor
+
+Reader = Callable[[Any], Value]  # an element by its index, or in a tensor by a tuple; a scalar ignores it
 
 
 class Operand:
@@ -22,6 +26,11 @@ class Operand:
 
     type: Type | None
     count: Value | None = None  # of an array's elements
+
+    @property
+    def sizes(self) -> tuple[Value, ...]:
+        """Of its axes."""
+        return () if self.count is None else (self.count,)
 
     def reader(self) -> Reader:
         """The elements as they are now."""
@@ -148,6 +157,8 @@ class Array(Operand):
     def __getitem__(self, key: Any) -> Any:
         """An element, a slice, or the elements at an array of indices."""
         read = self.reader()
+        if isinstance(key, tuple):
+            return self.reshape(self.size)[key]
         if isinstance(key, slice):
             start, count, step = self._range(key)
             return Array(count, self.type, lambda index: read(start + step * index))
@@ -159,9 +170,11 @@ class Array(Operand):
 
     def reshape(self, *shape: Any) -> Tensor:
         """The elements in row-major order, to be transposed."""
-        sizes = [number(size) for size in shape]
+        from verif.spec.tensors import Tensor, fold
+
+        sizes, read = tuple(number(size) for size in shape), self.reader()
         same_length(self.count, math.prod(sizes))
-        return Tensor(self, [(size, math.prod(sizes[axis + 1 :])) for axis, size in enumerate(sizes)])
+        return Tensor(sizes, self.type, lambda point: read(fold(point, sizes)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         raise InputError("only outputs can be assigned to")
@@ -170,31 +183,6 @@ class Array(Operand):
         raise InputError("an array has no Python length: use array expressions, or `for i in each(array.size)`")
 
     __len__ = __iter__
-
-
-class Tensor:
-    """An array seen along several axes, each with a size and a stride."""
-
-    def __init__(self, array: Array, axes: list[tuple[Value, Value]]) -> None:
-        self._array, self._axes = array, axes
-
-    def transpose(self, *order: int) -> Tensor:
-        """The axes in this order, or else reversed."""
-        if order and sorted(order) != list(range(len(self._axes))):
-            raise InputError(f"transpose() needs each of the axes 0 to {len(self._axes) - 1} once")
-        return Tensor(self._array, [self._axes[axis] for axis in order] or self._axes[::-1])
-
-    @property
-    def flat(self) -> Array:
-        read = self._array.reader()
-
-        def element(index: Value) -> Value:
-            place: Value = 0
-            for size, stride in self._axes[:0:-1]:
-                index, place = terms.divide(index, size), place + terms.modulo(index, size) * stride
-            return read(place + index * self._axes[0][1])
-
-        return Array(self._array.count, self._array.type, element)
 
 
 def everywhere(count: Value, holds: Reader) -> Value:
@@ -235,8 +223,14 @@ def same_length(*counts: Value | None) -> Value | None:
 
 
 def elementwise(function: Callable[..., Value], kind: Type | None, *operands: Operand) -> Any:
+    if any(len(each.sizes) > 1 for each in operands):
+        from verif.spec.tensors import broadcast
+
+        return broadcast(function, kind, operands)
     readers = [each.reader() for each in operands]
     count = same_length(*[each.count for each in operands])
+    if count is not None and current().concrete:  # a long input is mostly one value
+        function = lru_cache(4096)(function)
 
     def read(index: Value) -> Value:
         return function(*[reader(index) for reader in readers])

@@ -11,6 +11,7 @@ from verif.terms.division import divide, modulo
 from verif.terms.facts import Facts
 from verif.terms.logic import (
     and_,
+    conjuncts,
     eq,
     ge,
     gt,
@@ -30,8 +31,8 @@ from verif.terms.logic import (
 from verif.terms.rewriting import Model, define, evaluate, evaluator, expand, rebuild, substitute, transform
 
 __all__ = [
-    "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "define", "divide", "eq", "evaluate",
-    "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum", "memo",
-    "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
+    "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "conjuncts", "define", "divide", "eq",
+    "evaluate", "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum",
+    "memo", "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
     "total", "transform", "truth", "var", "weighted", "within",
 ]  # fmt: skip

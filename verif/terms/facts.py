@@ -6,11 +6,11 @@ Everything here errs one way only: a condition may be left open although it foll
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import gcd
+from math import gcd, prod
 
 from verif.errors import Undecided
 from verif.terms.arithmetic import Parts, accumulate, linear, total, weighted
-from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, memo
+from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, MUL, NOT, OR, SUM, Term, Value, memo
 from verif.terms.division import reciprocal
 from verif.terms.logic import and_, not_, or_, truth
 from verif.terms.rewriting import rebuild
@@ -19,6 +19,7 @@ Row = tuple[Parts, int]  # a sum that is not negative
 _supports = memo()
 _WHOLE = 1 << 8192
 _LARGEST_RESIDUE = 64  # low bits are tracked for alignment, not for data
+_WIDE = 1 << 16
 _ELIMINATIONS = 24  # steps that one inequality may take
 
 
@@ -31,8 +32,8 @@ class Facts:
     """
 
     __slots__ = (
-        "_changed", "_clauses", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans", "_waiting",
-        "choice", "conditions", "impossible", "parent", "share",
+        "_changed", "_clauses", "_congruent", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans",
+        "_waiting", "choice", "conditions", "impossible", "parent", "share",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -44,6 +45,7 @@ class Facts:
         self._ranges: dict[Term, tuple[int, int]] = {}
         self._rows: dict[Term, tuple[Row, ...]] = {}  # each under its newest part
         self._residues: dict[Term, tuple[int, int]] = {}  # (power of two, remainder)
+        self._congruent: dict[Term, tuple[int, Value]] = {}  # (power of two, older terms with the same remainder)
         self._waiting: tuple[tuple[Value, int, int], ...] = ()  # remainders of values whose lower bits are not known
         self._clauses: tuple[Term, ...] = ()
         self._changed: set[Term] = set()  # since the clauses were last looked at
@@ -79,7 +81,7 @@ class Facts:
         child.parent, child.choice, child.share, child._guard = self, choice, share, None
         child.conditions, child.impossible = (*self.conditions, condition), self.impossible
         child._ranges, child._rows, child._residues = self._ranges.copy(), self._rows.copy(), self._residues.copy()
-        child._waiting, child._clauses = self._waiting, self._clauses
+        child._waiting, child._clauses, child._congruent = self._waiting, self._clauses, self._congruent
         child._learn(truth(condition), 1)
         child._propagate()
         return child
@@ -93,12 +95,26 @@ class Facts:
         return self._guard
 
     @staticmethod
-    def union(paths: Sequence[Facts]) -> tuple[Facts, list[Value]]:
-        """The path made of several that exclude one another, and the condition that picks out each within it."""
+    def union(paths: Sequence[Facts], every: Sequence[Facts] = ()) -> tuple[Facts, list[Value]]:
+        """The path made of several that exclude one another, and the condition that picks out each within it.
+
+        `every` may have all the paths that the executions of their common ancestor can be on, these among them.
+        """
         ancestor = _common_ancestor(paths)
         selectors = [and_(*[step.choice for step in _steps(ancestor, path)]) for path in paths]
         share = sum(path.share for path in paths)
-        return ancestor if share == ancestor.share else ancestor.choose(_covered(ancestor, paths), share), selectors
+        if share == ancestor.share:
+            return ancestor, selectors
+        if every and len(paths) > 1:  # what they all chose is far shorter than a list of them, if no other did
+            choices = [step.choice for path in (paths[0], paths[-1]) for step in _steps(ancestor, path)]
+            common = and_(*[each for each in dict.fromkeys(choices) if all(path.knows(each) for path in paths)])
+            there = and_(ancestor.guard, common)
+            if all(path.simplify(there) == 0 for path in set(every).difference(paths)):
+                return ancestor.choose(common, share), selectors
+        return ancestor.choose(_covered(ancestor, paths), share), selectors
+
+    def knows(self, condition: Value) -> bool:
+        return condition in self.conditions or self.simplify(condition) == 1
 
     # Learning
 
@@ -139,6 +155,21 @@ class Facts:
             reach = slack // abs(factor)
             if reach < high - low:
                 self._narrow(part, *((high - reach, high) if factor > 0 else (low, low + reach)))
+        for part, factor in parts.items():
+            if part.op == MOD and part.high >= _WIDE and (same := self._unwrapped(part)) is not None:
+                self._not_negative(same)
+                self._not_negative(self.span(part)[1] - same)
+                self._not_negative(value + (same - part) * factor)
+                break
+
+    def _unwrapped(self, remainder: Term) -> Value | None:
+        """What a remainder is, if its range shows how often its number wraps round. So `x - a < n` tests both ends."""
+        x, m = remainder.args
+        if not isinstance(m, int):
+            return None
+        (low, high), (least, most) = self.span(x), self.span(remainder)
+        turns = (high - least) // m
+        return x - turns * m if turns == -((most - low) // m) else None
 
     def _narrow(self, term: Term, low: int, high: int) -> None:
         known = self._ranges.get(term, (term.low, term.high))
@@ -175,33 +206,70 @@ class Facts:
         return low if low == high else None
 
     def _learn_residue(self, value: Value, modulus: int, remainder: int) -> bool:
+        has_product = any(part.op == MUL for part in linear(value)[0])
+        if has_product:  # whose factors may have become known since
+            value = weighted([(self._product(p), f) for p, f in linear(value)[0].items()], linear(value)[1])
+        known, residue = self._own_low_bits(value)
+        self.impossible |= (residue - remainder) % gcd(known, modulus) != 0
         parts, constant = linear(value)
         unknown = []
         for part, factor in parts.items():
-            known, residue = self._low_bits(part)
+            known, residue = self._own_low_bits(part)
             if known * factor % modulus == 0:
                 constant += factor * residue
             else:
                 unknown.append((part, factor))
+        if len(unknown) > 1 and has_product:
+            self._learn_congruence(unknown, remainder - constant, modulus)
         if len(unknown) != 1:
-            return not unknown
+            return not (unknown or has_product)
         ((part, factor),) = unknown
         unit = gcd(factor, modulus)
         modulus //= unit
         remainder = (remainder - constant) // unit * pow(factor // unit, -1, modulus) % modulus
-        self._residues[part] = max((modulus, remainder), self._residues.get(part, (1, 0)))
-        self._simple.clear()
-        self._spans.clear()
+        if modulus > self._residues.get(part, (1, 0))[0]:
+            self._residues[part] = (modulus, remainder)
+            self._simple.clear()
+            self._spans.clear()
         self.impossible |= self.span(part)[0] > self.span(part)[1]
         if part.op == DIV and _tracked(d := part.args[1]) and _tracked(d * modulus):
             known, residue = self._low_bits(part.args[0])
             return known >= d and self._learn_residue(part.args[0], d * modulus, remainder * d + residue % d)
-        return True
+        return not has_product
+
+    def _product(self, part: Term) -> Value:
+        """A product, with each factor that has one value here replaced by it."""
+        return (
+            prod([low if (low := self._settled(x)) is not None else x for x in part.args]) if part.op == MUL else part
+        )
+
+    def _learn_congruence(self, parts: list[tuple[Term, int]], remainder: int, modulus: int) -> None:
+        """The low bits of a sum, such as the address of a line, tell those of its newest part from the others'."""
+        unit = gcd(modulus, *[factor for _, factor in parts])
+        newest, own = max((pair for pair in parts if pair[1] // unit % 2), key=lambda pair: pair[0].serial)
+        modulus //= unit
+        if self._congruent.get(newest, (1, 0))[0] < modulus:
+            others = weighted(
+                [(part, -factor // unit) for part, factor in parts if part is not newest], remainder // unit
+            )
+            self._congruent = self._congruent | {newest: (modulus, others * pow(own // unit, -1, modulus))}
+            self._simple.clear()
 
     # Asking
 
     def _low_bits(self, value: Value) -> tuple[int, int]:
         """(m, r) such that `value % m == r`, for as large a power of two as is known."""
+        found = self._own_low_bits(value)
+        known = _LARGEST_RESIDUE
+        for newest in sorted(self._congruent, key=_age, reverse=True):
+            if factor := linear(value)[0].get(newest):
+                modulus, others = self._congruent[newest]
+                value, known = value + (others - newest) * factor, gcd(known, modulus * factor)
+                modulus, remainder = self._own_low_bits(value)
+                found = max(found, (gcd(modulus, known), remainder % gcd(modulus, known)))
+        return found
+
+    def _own_low_bits(self, value: Value) -> tuple[int, int]:
         low, high = self.span(value)
         if isinstance(value, int) or low == high:
             return _LARGEST_RESIDUE, low % _LARGEST_RESIDUE
@@ -209,9 +277,17 @@ class Facts:
         if value.op == SUM:
             modulus, remainder = _LARGEST_RESIDUE, value.constant
             for part, factor in zip(value.args, value.factors, strict=False):
-                known, residue = self._low_bits(part)
+                known, residue = self._own_low_bits(part)
                 modulus, remainder = gcd(modulus, known * factor), remainder + factor * residue
-        elif value.op in (DIV, MOD) and isinstance(d := value.args[1], int) and self._residues:
+        elif value.op == ITE and self._has_low_bits:
+            (modulus, remainder), (known, residue) = map(self._own_low_bits, value.args[1:])
+            modulus = gcd(modulus, known, remainder - residue)
+        elif value.op == MUL and self._residues:
+            modulus, remainder = _LARGEST_RESIDUE, 1
+            for known, residue in map(self._low_bits, value.args):
+                modulus = gcd(modulus * known, modulus * residue, known * remainder, _LARGEST_RESIDUE)
+                remainder *= residue
+        elif value.op in (DIV, MOD) and isinstance(d := value.args[1], int) and self._has_low_bits:
             known, residue = self._low_bits(value.args[0])
             if value.op == MOD:
                 modulus, remainder = gcd(known, d), residue
@@ -219,9 +295,13 @@ class Facts:
                 modulus, remainder = known // d, residue // d
         return max((modulus, remainder % modulus), self._residues.get(value, (1, 0)))
 
-    def alignments(self) -> frozenset[tuple[Term, tuple[int, int]]]:
+    @property
+    def _has_low_bits(self) -> bool:
+        return bool(self._residues or self._congruent)
+
+    def alignments(self) -> frozenset[tuple[Term, tuple[int, Value]]]:
         """What is known of the low bits of unknowns."""
-        return frozenset([item for item in self._residues.items() if item[0].op == APP])
+        return frozenset([item for item in self._residues.items() if item[0].op == APP] + [*self._congruent.items()])
 
     def span(self, value: Value) -> tuple[int, int]:
         """Bounds on a value here, both included."""
@@ -333,7 +413,7 @@ class Facts:
         """Simplify a term whose arguments are simple."""
         op, args = term.op, term.args
         if op == SUM:
-            return self._unshifted(term) if self._residues else term
+            return self._unshifted(term) if self._has_low_bits else term
         low, high = self.span(term)
         if low == high and not _stays(term):
             return low
@@ -359,7 +439,7 @@ class Facts:
     def _quotient(self, term: Term, x: Term, d: int) -> Value:
         if (exact := reciprocal(x, d, self.span)) is not None:
             return self.simplify(exact)
-        if self._residues and _tracked(d) and x.constant:
+        if self._has_low_bits and _tracked(d) and x.constant:
             known, residue = self._low_bits(x - x.constant)
             if known >= d:
                 return (x - x.constant) // d + (residue % d + x.constant) // d
@@ -381,11 +461,15 @@ class Facts:
         parts, constant = linear(term)
         replaced = []
         for part, factor in zip(term.args, term.factors, strict=False):
-            if part.op == DIV and _tracked(d := part.args[1]) and factor % d == 0:
-                known, residue = self._low_bits(part.args[0])
-                if known >= d:
-                    del parts[part]
-                    replaced.append((part.args[0] - residue % d, factor // d))
+            factors = list(part.args) if part.op == MUL else [part]
+            for each in factors:
+                if each.op == DIV and _tracked(d := each.args[1]) and factor % d == 0:
+                    known, residue = self._low_bits(each.args[0])
+                    if known >= d:
+                        del parts[part]
+                        factors.remove(each)
+                        replaced.append((prod(factors, start=each.args[0] - residue % d), factor // d))
+                        break
         return total(parts, constant) + weighted(replaced) if replaced else term
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import KeysView, Sequence
 from math import gcd, inf
 
 from verif.terms import arithmetic
@@ -154,6 +154,12 @@ def and_(*conditions: Value) -> Value:
 
 def or_(*conditions: Value) -> Value:
     return _junction(OR, 1, conditions)
+
+
+def conjuncts(condition: Value) -> KeysView[Value]:
+    """The conditions that together make this one, in a fixed order."""
+    members = condition.args if isinstance(condition, Term) and condition.op == AND else [condition] * (condition != 1)
+    return dict.fromkeys(members).keys()
 
 
 def implies(premise: Value, conclusion: Value) -> Value:
