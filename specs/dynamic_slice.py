@@ -17,6 +17,7 @@ from verif.spec import (
     Input,
     Int,
     LongLong,
+    Matrix,
     Nested,
     Output,
     Rows,
@@ -38,6 +39,7 @@ from verif.spec import (
     when,
     where,
 )
+from verif.specs._tile import ROOM
 
 NAMES = ("dynamic_slice_*", "dynamic_update_slice_*")
 FOLDER = "lib/popops/codelets/asm/"
@@ -103,3 +105,28 @@ def scattered_slices(T: Type, way: Way) -> None:
                 first, whole, part = base_t[region * base], base_t[region * base + place], sub_t[region * slices + n]
                 require((whole.size == first.size) & (part.size == first.size))  # a region's slices are alike
                 way.copy(whole, part)
+
+
+@template(*product(TYPES, (SLICE, UPDATE)))
+def contiguous_slices(T: Type, way: Way) -> None:
+    source = Source(f"{FOLDER}dynamicSlice1D{'_8bit' * (T.size == 1)}.S", poplibs=True)
+    bounds = SHARED | {
+        "base": Bound(1, ROOM // T.size, "a base tensor that fills the tile"),
+        "size": Bound(1, ROOM // T.size // 2, "a slice and its copy fill the tile"),
+        "negative": Bound(0, 1, "the top bit of the offset, which may have any value"),
+    }
+    symbol = codelet(way.vertex + ("1d" if way is UPDATE and Char == T else "1D"), T)  # the source misspells that one
+
+    @vertex(symbol, source, name=f"{way.name}_1d_{T}", bounds=bounds, entry="multi")
+    def contiguous(
+        offset: Scalar = Input(UInt),
+        base_t: Matrix = way.base(T, size="base", columns="size"),
+        sub_t: Matrix = way.sub(T, size="slices", columns="size"),
+        flagged: Scalar = FLAGGED,
+        slices: Scalar = Field(UInt, "slices"),
+        size: Scalar = Field(UInt, "size"),
+        remap: Scalar = Ghost("remap"),
+    ) -> None:
+        bounded(offset >> 31, "negative")
+        for n, place in window(offset, slices, base_t.shape[0], remap):
+            way.copy(base_t[place], sub_t[n])

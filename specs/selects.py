@@ -38,9 +38,9 @@ def limits(T: Type) -> dict[str, Bound]:
     }
 
 
-@template(Float, Int, UInt)
+@template(Bool, Half, Float, Int, UInt)
 def selects(T: Type) -> None:
-    source = Source(f"{FOLDER}select_int_float.S", poplibs=True)
+    source = Source(f"{FOLDER}select_{T if T.size < 4 else 'int_float'}.S", poplibs=True)
     values, conditions = (Nested(Input(kind, like="out"), OnePtr) for kind in (T, Bool))
 
     @vertex(codelet("popops::Select", T), source, name=f"select_{T}", bounds=limits(T))

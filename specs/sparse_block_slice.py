@@ -43,7 +43,7 @@ HEADER = Struct(
 WORKER_ENTRY = 4  # words
 
 
-@template((Half, 8), (Float, 8))
+@template((Half, 2), (Half, 4), (Half, 8), (Float, 4), (Float, 8))
 def block_slices(T: Type, vector: int) -> None:
     least = vector // T.size
     bounds = {
