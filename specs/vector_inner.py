@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from verif.models import floats
 from verif.spec import (
     Bound,
     Field,
@@ -21,6 +22,7 @@ from verif.spec import (
     UShort,
     WorkList,
     any_of,
+    apply,
     in_different_elements,
     require,
     template,
@@ -38,8 +40,15 @@ def combined(op: str, x: Any, b: Any) -> Any:
     """The classes describe a sum or a difference as `x + b * scale`, with a scale of 1 or -1."""
     if op == "divide":
         return any_of(x / b, (x.astype(Float) / b.astype(Float)).astype(x.type))
-    exact = ARITHMETIC[op](x, b)
-    return any_of(exact, x + b * (1 if op == "add" else -1)) if FILES[op] == "Add" else exact
+    exact, scale = ARITHMETIC[op](x, b), 1 if op == "add" else -1
+    if op == "multiply":
+        return exact
+    mixed = (
+        [apply(floats.mix, Float, Scalar(Half.format.encode(scale), Half), b, Scalar(Half.format.one, Half), x)]
+        if x.type is Half
+        else []
+    )
+    return any_of(exact, x + b * scale, *[each.astype(Half) for each in mixed])
 
 
 def family(T: Type, op: str, entry: str) -> tuple[Callable[..., Declaration], int]:

@@ -129,6 +129,7 @@ def _pieces(session: Session, facts: Facts, writes: list[Write]) -> list[Piece]:
     loops = [write.loops[0] for write in writes if write.loops]
     gaps = [w for w in writes if w.loops and w.loops[0].stride > len(w.values) and len(loops) == 1]
     runs, complete = runs_of(session, [write for write in writes if write not in gaps])
+    complete &= all(loop.chunk == 1 for loop in loops)  # whose runs leave out the last chunk
     pieces = [Piece(run.start, run.stop) for run in runs]
     for write in gaps:
         passes, axis, start, stride, _ = write.loops[0]
@@ -157,7 +158,7 @@ def _fewest(session: Session, facts: Facts, pieces: list[Piece]) -> list[Piece]:
 
 
 def _same(session: Session, facts: Facts, a: Piece, b: Piece) -> bool:
-    return a[2:] == b[2:] and _holds(session, facts, and_(eq(a.start, b.start), eq(a.stop, b.stop)))
+    return a[2:] == b[2:] and session.plainly(facts, and_(eq(a.start, b.start), eq(a.stop, b.stop)))
 
 
 def _write(copy: Copy, piece: Piece, facts: Facts, first: Store) -> Write:

@@ -123,8 +123,9 @@ class Context(Processor):
         indices = [self._in_line(buffer, row, first)]
         if cells > 1 and (last := self._in_line(buffer, row, first + cells - 1)) is not indices[0] + cells - 1:
             return [*indices, *[self._in_line(buffer, row, first + lane) for lane in range(1, cells - 1)], last]
-        start, exact = buffer.base(row), buffer.base(row) + buffer.flat(row, indices[0]) * buffer.unit
-        there = and_(eq(address, exact), within(address - start, 0, buffer.size(row) - cells * buffer.unit + 1))
+        into = address - offset % buffer.unit - buffer.base(row)  # where its first cell starts
+        room = buffer.size(row) - cells * buffer.unit
+        there = and_(eq(into, buffer.flat(row, indices[0]) * buffer.unit), within(into, 0, room + 1))
         self._located.append(implies(buffer.contains(row, indices[0], cells), there))
         return [indices[0] + lane for lane in range(cells)]
 

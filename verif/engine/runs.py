@@ -23,7 +23,7 @@ def lowest(loop: Repeat, total: Value) -> Value:
 
 
 def runs_of(session: Session, writes: Sequence[Write]) -> tuple[list[Run], bool]:
-    """Runs that these writes to one line make, and whether that is all that they write."""
+    """Runs that these writes to one line make, and whether that is all that they write, but for a last chunk."""
     runs, complete = [], True
     bodies: dict[tuple[Repeat, Value, Value], set[int]] = {}  # the cells of a pass, counted from the loop's start
     for write in writes:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 from verif.asm.program import Data
@@ -29,13 +30,29 @@ from verif.terms.core import MUL
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
-_MUCH_WORK, _STEPS_PER_QUESTION = 8000, 12
+_QUESTION, _HARD_QUESTION, _MUCH_WORK = 12, 300, 8000  # as instructions executed
+_SHARE = 4  # of its work to theirs
 _FEW_VALUES = 8
 _MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
 
 
 class _Finished(Exception):
     pass
+
+
+class Detour:
+    """Attempts within small bounds, where most bugs show far sooner. A costly attempt spends a share on them."""
+
+    def __init__(self, probes: Iterator[Attempt]) -> None:
+        self._probes, self._work = probes, 0
+
+    def search(self, allowance: float) -> Attempt | None:
+        """The next probe that fails, of those that can start within an attempt's work so far."""
+        while self._work * _SHARE <= allowance and (probe := next(self._probes, None)):
+            self._work += probe.work
+            if probe.counterexample is not None:
+                return probe
+        return None
 
 
 class Attempt:
@@ -55,30 +72,31 @@ class Attempt:
         self.session.wary_of_over_reads = any(not each.options for storage in outputs for each in storage.assigned)
         self.counterexample: Counterexample | None = None
         self.doubt: Undecided | None = None
-        self.detour: Callable[[], Counterexample | None] | None = None  # tried once, if this attempt turns out costly
+        self.detour: Detour | None = None
         self.stops_at_doubt = False  # where smaller bounds will be tried next, which find a wrong output sooner
-        self._failures = self._work = 0
+        self._failures = self.work = 0
 
     @property
     def proved(self) -> bool:
         return self.counterexample is None and self.doubt is None
 
     def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
-        self._work += _STEPS_PER_QUESTION
+        self.work += _QUESTION
         answer = self.solver.quickly(conditions)
         if answer is None and patient:
-            self._take_detour()
+            self.work += _HARD_QUESTION
+            self._take_detour(self.work)
         return self.solver.possible(conditions) if answer is None and patient else answer is not False
 
     def stepped(self) -> None:
-        self._work += 1
-        if self._work > _MUCH_WORK:
-            self._take_detour()
+        self.work += 1
+        if self.work > _MUCH_WORK:
+            self._take_detour(self.work)
 
-    def _take_detour(self) -> None:
-        detour, self.detour = self.detour, None
-        if detour is not None and (found := detour()) is not None:
-            self.counterexample = found
+    def _take_detour(self, allowance: float = inf) -> None:
+        if self.detour is not None and (found := self.detour.search(allowance)) is not None:
+            self.counterexample = found.counterexample
+            self.session.executed, self.session.facts = found.session.executed, found.session.facts
             raise _Finished
 
     def check_spec(self) -> None:

@@ -175,6 +175,13 @@ class _Expectation(Storage):
     def accepts(self, row: Value, cell: Value, value: Value) -> Value:
         return eq(value, self._content(row, cell))
 
+    def assigns(self, row: Value, cell: Value) -> Value:
+        return 1
+
+    def first_cells(self, row: Value) -> Iterator[tuple[Value, Value]]:
+        cell = self.buffer.index(*self.buffer.any_place()[:-1], 0)
+        yield self.buffer.contains(row, cell), cell
+
 
 class _Comparer(Prover):
     def __init__(self, prover: Prover, old_root: str, against: str) -> None:

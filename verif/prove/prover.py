@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from verif.errors import InputError, Undecided
 from verif.models import toolchain
 from verif.models.facts import ALWAYS
-from verif.prove.attempt import Attempt
+from verif.prove.attempt import Attempt, Detour
 from verif.prove.bounds import narrowed, probes
 from verif.prove.plan import Job
 from verif.prove.subject import Subject
@@ -90,8 +90,7 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        found = (self.attempt(probe).counterexample for probe in probes(bounds, self._steps))
-        whole.detour = lambda: next(filter(None, found), None)  # most bugs show within small bounds, and far sooner
+        whole.detour = Detour(map(self.attempt, probes(bounds, self._steps)))
         whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
             whole.counterexample = _spot_checks(whole).few_rows()

@@ -95,12 +95,8 @@ class Refuter:
         data = [name for name in scenario.spec.parameters if name in scenario.unknowns]
         tidy = [and_(*[le(term, _SMALL) for term in of(name)]) for name in data]
         early = and_(*[le(each.extent[0], span(each.extent[0])[0] + 4096) for each in placed])
-        return (
-            self.solver.least(
-                self._granted(conditions, [*tidy, early]), [*of("worker"), *[each.extent[0] for each in placed[:3]]]
-            )
-            or model
-        )
+        places = [*of("worker"), *[each.extent[0] for each in placed[:3]]]
+        return self.solver.least(self._granted(conditions, [*tidy, early]), places, hard=False) or model
 
     def _granted(self, conditions: list[Value], wishes: list[Value]) -> list[Value]:
         """The conditions, and each wish that can still be met."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from time import perf_counter
 
 from verif.errors import Undecided
@@ -84,45 +85,45 @@ class Solver:
 
     def model(self, conditions: Sequence[Value]) -> Model | None:
         """Values under which the conditions all hold, or None if there are none. Raises Undecided if it cannot tell."""
-        return self._model(conditions, proof=True)
+        return self._model(conditions, exact.ROUNDS)
 
     def audit(self, conditions: Sequence[Value]) -> None:
         """Have the solvers confirm that conditions, which verif ruled out by itself, cannot all hold."""
         if self.model(conditions) is not None and self._second is not None:
             self._second.dispute("verif's rewriting rules out a query that z3 finds satisfiable")
 
-    def least(self, conditions: Sequence[Value], goals: Sequence[Value]) -> Model | None:
-        """A model that makes each goal in turn as small as it can be, or as small as modest effort finds."""
+    def least(self, conditions: Sequence[Value], goals: Sequence[Value], hard: bool = True) -> Model | None:
+        """A model that makes each goal in turn as small as modest effort finds; unless `hard`, as little effort does."""
         best = self.model(conditions)
         if best is None:
             return None
         kept = list(conditions)
         for goal in map(expand, goals):
-            best = self._shrink(kept, goal, best)
+            best = self._shrink(kept, goal, best, _SHRINKING_ROUNDS * hard)
             kept.append(le(goal, evaluator(best)(goal)))
         return best
 
-    def _shrink(self, conditions: list[Value], goal: Value, best: Model) -> Model:
+    def _shrink(self, conditions: list[Value], goal: Value, best: Model, rounds: int) -> Model:
         low = start = span(goal)[0]
         with suppress(Undecided):
             while low < (value := evaluator(best)(goal)):
                 bound = min(low + 4 * (low - start), (low + value - 1) // 2)  # most answers lie near the low end
-                better = self._model([*conditions, le(goal, bound)], proof=False)
+                better = self._model([*conditions, le(goal, bound)], rounds)
                 if better is None:
                     low = bound + 1
                 else:
                     best = better
         return best
 
-    def _model(self, conditions: Sequence[Value], proof: bool) -> Model | None:
-        """Without `proof`, nothing rests on a None: it gets little effort and no second opinion."""
-        open_ = self._open(conditions)
+    def _model(self, conditions: Sequence[Value], rounds: int) -> Model | None:
+        """With fewer rounds than a proof gets, nothing rests on a None, so it has no second opinion."""
+        open_, proof = self._open(conditions), rounds == exact.ROUNDS
         if not open_:
             return None if open_ is None else {}
         if self._possible.get(open_) is False:
             return None
         with self._asking(open_) as linear:
-            model = self._decide(linear, open_, exact.ROUNDS if proof else _SHRINKING_ROUNDS)
+            model = self._decide(linear, open_, rounds)
             self._save(open_, model is not None)
             if model is None and proof and not self._confirmed(open_, exact.ROUNDS):
                 raise Undecided("no second solver could decide a query that z3 finds unsatisfiable")
@@ -136,7 +137,8 @@ class Solver:
         values = linear.values(query.applications) if satisfiable else [term.low for term in query.applications]
         if satisfiable and (model := query.model(values)) is not None:
             return model
-        for pinned in query.linearised(values):
+        small = [(*conditions, query.small_factors)] if isinstance(query.small_factors, Term) else []
+        for pinned in chain(small, query.linearised(values)):
             if linear.check(pinned, _QUICK_EFFORT) and (model := query.model_from(pinned, linear.values)) is not None:
                 return model
         return exact.decide(query, rounds, self._second is not None, linear_failed=satisfiable is None)

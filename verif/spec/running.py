@@ -41,6 +41,7 @@ class Run:
         self.bounds, self.target, self.concrete = bounds, target, concrete
         self.loops = 0  # that have started and not finished
         self.skipped = False  # whether the bounds left some loop no steps, so that its body never ran
+        self.at_entry = False  # whether an extent is being worked out, which sees nothing that the spec has assigned
         self.guards: list[Value] = []
         self.block = Block()
         self.contract: list[Claim] = []  # with the bounds on data

@@ -168,11 +168,13 @@ class Scenario(Run):
         if isinstance(extent, str):
             return self._bound(extent)
         active.append(self)  # a row's size may be asked for long after the spec has run
+        was, self.at_entry = self.at_entry, True
         try:
             names = extent.__code__.co_varnames[: extent.__code__.co_argcount]
             given = [self._argument(n) if n in self.spec.parameters else Scalar(self._bound(n)) for n in names]
             return number(extent(*[g.at(row) if isinstance(g, Rows) and row is not None else g for g in given]))
         finally:
+            self.at_entry = was
             active.pop()
 
     def _fitting(self, value: Value, low: int, high: int, what: str) -> Value:

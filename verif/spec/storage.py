@@ -128,7 +128,7 @@ class Storage:
     def reader(self, row: Value) -> Reader:
         if self.buffer.writable and self.buffer.rows is not None and current().generic not in (None, row):
             raise InputError("a loop over all rows may read an output only at the row that it is at")
-        assignments = self.assignments(row)
+        assignments = () if self.run.at_entry else self.assignments(row)
 
         def read(index: Value) -> Value:
             value = self.element(self.buffer.content, row, index)

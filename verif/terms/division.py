@@ -120,10 +120,10 @@ def _divide(x: Term, d: int) -> Value:
     for part, factor in parts.items():
         if part.op == DIV and factor == 1 and isinstance(part.args[1], int):
             return divide((x - part) * part.args[1] + part.args[0], part.args[1] * d)
-        if part.op == MOD and isinstance(part.args[1], int) and parts.get(part.args[0]) == -factor:
+        if part.op == MOD and isinstance(part.args[1], int) and len(parts) == 2:
             y, m = part.args  # y - y % m is a multiple of m
-            if (unit := gcd(m * factor, d)) > 1 and len(parts) == 2:
-                return divide(divide(y, m) * (-m * factor // unit) + constant // unit, d // unit)
+            if (unit := gcd(m * factor, d)) > 1 and isinstance(offset := x + (y - part) * factor, int):
+                return divide(divide(y, m) * (-m * factor // unit) + offset // unit, d // unit)
     return intern(DIV, (x, d), x.low // d, x.high // d)
 
 
