@@ -249,30 +249,32 @@ class Kernel:
             launch = ["add $sp, $sp, -16", *copy, "mov $m0, $sp", *launch, "add $sp, $sp, 16"]
         return [*launch, "br $lr", ".worker", "work:", *self._workers(row)]
 
-    # Mutation
-
     def mutant(self):
-        """The code with one small change, which may or may not matter, or assemble."""
-        random, lines = self.random, [*self.lines, ".text"]
-        at = random.choice([n for n, line in enumerate(lines) if not re.match(r"\w+:|\.|FIELDS|REPEAT|exit", line)])
-        line, after = lines[at], lines[at + 1]
-        mnemonic = re.search(r"\w+", line)[0]
+        return mutated(str(self), self.random)
 
-        def replaced(pattern, new):
-            found = list(re.finditer(pattern, line))
-            match = random.choice(found) if found else None
-            return match and line[: match.start()] + new(match[0]) + line[match.end() :]
 
-        registers = [*re.findall(r"\$m\d+(?![:\d])", str(self)), "$mzero"]
-        relatives = next((group for group in _RELATIVES if mnemonic in group), [mnemonic])
-        options = [
-            replaced(r"(?<= )-?\d+\b(?![fb])", lambda n: str(int(n) + random.choice([-1, 1, 1, -4, 2, 4]))),
-            replaced(r"\$m(\d+(?![:\d])|zero)", lambda _: random.choice(registers)),
-            line.replace(mnemonic, random.choice(relatives)),
-            "{nop; fnop}" if line.startswith("{") else "nop",
-        ]
-        options = [[option, after] for option in options if option not in (None, line)]
-        if line.startswith("{") == after.startswith("{") and not after.startswith((".", "REPEAT")):
-            options.append([after, line])
-        lines[at : at + 2] = random.choice(options)
-        return "\n".join(lines)
+def mutated(code, random):
+    """The code with one small change, which may or may not matter, or assemble."""
+    lines = [*code.splitlines(), ".text"]
+    at = random.choice([n for n, line in enumerate(lines) if not re.match(r"\w+:|\.|FIELDS|REPEAT|exit", line)])
+    line, after = lines[at], lines[at + 1]
+    mnemonic = re.search(r"\w+", line)[0]
+
+    def replaced(pattern, new):
+        found = list(re.finditer(pattern, line))
+        match = random.choice(found) if found else None
+        return match and line[: match.start()] + new(match[0]) + line[match.end() :]
+
+    registers = [*re.findall(r"\$m\d+(?![:\d])", code), "$mzero"]
+    relatives = next((group for group in _RELATIVES if mnemonic in group), [mnemonic])
+    options = [
+        replaced(r"(?<= )-?\d+\b(?![fb])", lambda n: str(int(n) + random.choice([-1, 1, 1, -4, 2, 4]))),
+        replaced(r"\$m(\d+(?![:\d])|zero)", lambda _: random.choice(registers)),
+        line.replace(mnemonic, random.choice(relatives)),
+        "{nop; fnop}" if line.startswith("{") else "nop",
+    ]
+    options = [[option, after] for option in options if option not in (None, line)]
+    if line.startswith("{") == after.startswith("{") and not after.startswith((".", "REPEAT")):
+        options.append([after, line])
+    lines[at : at + 2] = random.choice(options)
+    return "\n".join(lines)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from verif.prove.equiv import equiv
 from verif.prove.prover import prove
 from verif.prove.subject import Subject
 from verif.result import Options
@@ -69,9 +70,14 @@ def verdict(spec, code, summaries=True, **bounds):
         return prove(spec, Options(root=root, bounds=bounds, summaries=summaries))
 
 
-def assembled(spec, code):
+def compared(spec, old, new):
+    with _saved(spec, old) as old_root, _saved(spec, new) as root:
+        return equiv(spec, Options(root=root), old_root, "old")
+
+
+def assembled(spec, code, **bounds):
     with _saved(spec, code) as root:
-        return Subject(spec, Options(root=root)).assemble()
+        return Subject(spec, Options(root=root, bounds=bounds)).assemble()
 
 
 def right(code):
