@@ -1,5 +1,7 @@
 """Both translations, and each solver, against plain Python and brute force."""
 
+import operator
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,6 +10,7 @@ from terms.random_terms import Program
 from verif import terms as t
 from verif.solve import Solver, backends
 from verif.solve.bitvectors import decode
+from verif.solve.linear import Linear
 from verif.solve.query import Query
 
 seeds, steps = st.integers(0, 2**32), st.integers(1, 10)
@@ -88,3 +91,26 @@ def test_the_second_solver_agrees(seed, steps):
     for package in ("pysmt", "bitwuzla", "cvc5"):
         pytest.importorskip(package)
     check_solver(Program(seed, steps, small=True), Solver(cross_check=True))
+
+
+@settings(max_examples=150)
+@given(st.integers(-20, 20), st.integers(1, 70), st.integers(-30, 30), st.integers(2, 13), st.integers(1, 3), st.data())
+def test_a_shifted_or_wrapped_division_is_exact_in_the_linear_form(low, width, constant, d, scale, data):
+    """A remainder with few turns becomes a choice, and a dividend's constant is taken out."""
+    x, result = t.var("x", low, low + width), t.var("result", -999, 999)
+    n, operation = (
+        data.draw(st.integers(low, low + width)),
+        data.draw(st.sampled_from([operator.mod, operator.floordiv])),
+    )
+    pinned = [t.eq(x, n), t.eq(result, operation(scale * x + constant, d))]
+    right, solver = t.eq(result, operation(scale * n + constant, d)), Linear()
+    assert solver.check([*pinned, right], EFFORT) is True
+    assert solver.check([*pinned, t.not_(right)], EFFORT) is False
+
+
+def test_a_product_is_one_unknown_until_its_lemmas_are_needed():
+    line, other, size = (t.var(name, 0, 999) for name in ("line", "other", "size"))
+    solver, overlap = Linear(), t.gt(line * size + size, other * size)
+    assert solver.check([t.lt(line, other), overlap], EFFORT) is False
+    assert solver.check([t.le(line, other), overlap], EFFORT) is True
+    assert solver.check([t.le(line, other), overlap, t.eq(size, 0)], EFFORT) is False

@@ -89,6 +89,40 @@ def test_expressions_mean_what_they_do_in_numpy(expression, T, dtype):
     assert output(body, {"a": x.tolist(), "b": y.tolist()}) == [int(value) for value in expected]
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "m + v", "m * u[:, None]", "u[:, None] - v[None, :]", "m + m[1]", "m - m[:, 2][:, None]", "cube[1] + m[2, 3]",
+        "cube.transpose(1, 2, 0)[:, :, 1]", "(cube * v)[0]", "(cube + u[None, :, None])[1]", "cube[1, 2]", "m[0, 1]",
+        "m.transpose().transpose(1, 0)", "where(m < v, m, u[:, None])",
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("by_lines", [False, True])
+def test_matrices_broadcast_as_in_numpy(expression, by_lines):
+    random = np.random.default_rng(0)
+    shapes = {"m": (3, 4), "cube": (2, 3, 4), "u": (3,), "v": (4,)}
+    arrays = {name: random.integers(0, 2**32, shape, np.uint32) for name, shape in shapes.items()}
+
+    @vertex("start", "code.S")
+    def body(
+        m=Input(UInt, shape=("lines", "size")),
+        cube=Input(UInt, shape=(2, "lines", "size")),
+        u=Input(UInt, size="lines"),
+        v=Input(UInt, size="size"),
+        out=Output(UInt, shape=("lines", "size")),
+    ):
+        out[:] = eval(expression, {"m": m, "cube": cube, "u": u, "v": v, "where": where})
+
+    run = Scenario.for_proof(registry.declared.pop(), {"lines": (3, 9), "size": (4, 9)}, IPU2, by_lines)
+    model = {run.unknowns["bound lines"]: {(): 3}, run.unknowns["bound size"]: {(): 4}}
+    for name, array in arrays.items():
+        model[run.unknowns[name]] = {at: int(x) for at, x in np.ndenumerate(array if by_lines else array.ravel())}
+    with run.running():
+        read = run.arguments["out"].reader()
+        found = [[evaluator(model)(expand(read((line, column)))) for column in range(4)] for line in range(3)]
+    assert found == np.broadcast_to(eval(expression, {**arrays, "where": np.where}), (3, 4)).tolist()
+
+
 def test_small_types_are_promoted_and_sizes_never_wrap():
     def body(u=Field(UChar), s=Field(SChar), big=Field(UInt), out=Output(Int, size=SIZE)):
         out[:] = 0

@@ -10,7 +10,8 @@ from verif.result import Options
 
 PARAMETERS = (
     "out=Output(Int, Span), a=Input(Int, Span, 'other'), k=Field(Int), x=Field(Float), "
-    "rows=Nested(InOut(Int, Span)), more=Nested(Input(Int, Span), rows='other')"
+    "rows=Nested(InOut(Int, Span)), more=Nested(Input(Int, Span), rows='other'), "
+    "m=InOut(Int, shape=('size', 'other')), cube=Input(Int, shape=(2, 'size', 'other'))"
 )
 BOUNDS = "{'size': (1, 100), 'other': (1, 100), 'rows': (1, 100)}"
 
@@ -73,6 +74,22 @@ BODIES = [
     ("v = Variable(0)\nfor row in rows:\n    v.value += 1  # here", "cannot change a Variable"),
     ("for row in rows:\n    for other in more:  # here\n        pass", "cannot be nested"),
     ("for row, other in zip(rows, more):  # here\n    pass", "equal numbers of rows"),
+    ("m[1]  # here", "may lie outside its array"),
+    ("m[0, a.size]  # here", "may lie outside its array"),
+    ("m[-1]  # here", "may lie outside its array"),
+    ("cube[2, 0]  # here", "may lie outside its array"),
+    ("m[0, 0, 0]  # here", "has 2 axes"),
+    ("m[1:]  # here", "takes a number or `:`"),
+    ("m + out  # here", "may differ in length"),
+    ("m + a[:, None]  # here", "may differ in length"),
+    ("m[:] = m.transpose()  # here", "may differ in length"),
+    ("m[0] = out  # here", "may differ in length"),
+    ("m[:] = cube  # here", "with 3 axes cannot stand for one with 2"),
+    ("m[:, 0] = 1  # here", "or to a part of one line"),
+    ("m[0] = m  # here", "cannot assign a matrix to a vector"),
+    ("cube[:] = 0  # here", "is an input"),
+    ("(m + 1)[0] = 1  # here", "only outputs"),
+    ("require(m > 0)  # here", "one axis at most"),
 ]
 WHOLE_BODIES = [
     ("for n in each(3):\n    break", "cannot leave a loop early"),
@@ -86,7 +103,7 @@ WHOLE_BODIES = [
 
 def with_body(body, mark=""):
     head = f"@vertex('start', 'code.S', bounds={BOUNDS}){mark}\ndef spec({PARAMETERS}):\n"
-    return head + indent(f"out[:] = 0\nrows[0][:] = 0\n{body}", "    ")
+    return head + indent(f"out[:] = 0\nrows[0][:] = 0\nm[:] = 0\n{body}", "    ")
 
 
 @pytest.mark.parametrize(("body", "message"), BODIES)
@@ -109,6 +126,13 @@ def test_a_fault_of_the_whole_body_names_the_declaration(error_in, body, message
         ("a=Input(Int, size=3, like='b')", "not both"),
         ("a=Nested(Field(Int))", "Nested() takes an Input"),
         ("a=Nested(Input(Int, NoPtr, 3))", "Nested() needs a layout"),
+        ("a=Input(Int, shape=(3,))", "two or more axes"),
+        ("a=Input(Int, shape='rows')", "two or more axes"),
+        ("a=Input(Int, size=3, shape=(3, 3))", "replaces size, like and columns"),
+        ("a=WorkList(Float, each=[1])", "integers of up to 32 bits"),
+        ("a=WorkList(LongLong, each=[1])", "integers of up to 32 bits"),
+        ("a=WorkList(UShort, 1, each=[])", "one or more extents"),
+        ("a=WorkList(UShort, each='size')", "one or more extents"),
         ("k=Field(Int, lambda: 1 // 0)", "ZeroDivisionError"),
     ],
 )
@@ -135,6 +159,11 @@ def test_a_bad_parameter_is_named(error_in, parameters, message):
         ("bounds={'size': (-1, 1)}", "a=Input(Int, Span)", "be -1, which it cannot hold"),
         ("bounds={'size': (0, 2048)}", "a=Nested(Input(Char, size='size'), DeltaN, 1)", "be 2048, which it cannot"),
         ("bounds={'size': (0, 1 << 20)}", "a=Input(Int, Span)", "fits in a tile"),
+        ("bounds={'n': (1, 9)}", "a=Input(Int, shape=('n', 'width'))", "not among its bounds"),
+        ("bounds={'n': (1, 1 << 20)}", "a=Input(Int, shape=(2, 'n'))", "fits in a tile"),
+        ("bounds={'n': (0, 9)}", "a=Input(Int, shape=(2, lambda n: n - 1))", "which it cannot hold"),
+        ("bounds={'n': (0, 256)}", "a=WorkList(UChar, 'n', each=[1], rows=2)", "an entry of `a` be 256"),
+        ("bounds={'n': (0, 256)}", "a=WorkList(UChar, each=[1, 'n'], rows=2)", "an entry of `a` be 256"),
     ],
 )
 def test_a_bad_declaration_is_named(error_in, options, parameters, message):
