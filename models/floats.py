@@ -203,8 +203,6 @@ def _selector(pick: Callable[..., float]) -> Callable[..., float]:
 
 
 _least, _greatest = _selector(min), _selector(max)
-_murky_minimum = _operation("min", _least)
-_murky_maximum = _operation("max", _greatest)
 _murky_clamp = _operation("clamp", lambda x, low, high: _least(_greatest(x, low), high))
 
 
@@ -212,18 +210,15 @@ def _tied(form: Format, x: Value, y: Value) -> Value:
     return and_(form.may_be_zero(x), form.may_be_zero(y), ne(x, y))
 
 
-def _selected(form: Format, x: Value, y: Value, prefer_x: Value, murky_result: Value) -> Value:
-    result = ite(or_(form.is_nan(y), and_(not_(form.is_nan(x)), prefer_x)), x, y)
+def _selects(prefers: Callable[[Value, Value], Value], form: Format, result: Value, x: Value, y: Value) -> Value:
+    """As a law of a function, so that two selections from equal operands are equal without a look at their bits."""
+    chosen = ite(or_(form.is_nan(y), and_(not_(form.is_nan(x)), prefers(form.rank(x), form.rank(y)))), x, y)
     odd_nan = or_(form.is_signalling_nan(x), form.is_signalling_nan(y), and_(form.is_nan(x), form.is_nan(y)))
-    return ite(or_(odd_nan, _tied(form, x, y), form.may_flush(result)), murky_result, result)
+    return or_(odd_nan, _tied(form, x, y), form.may_flush(chosen), eq(result, chosen))
 
 
-def minimum(apply: Apply, form: Format, x: Value, y: Value) -> Value:
-    return _selected(form, x, y, le(form.rank(x), form.rank(y)), _murky_minimum(apply, form, x, y))
-
-
-def maximum(apply: Apply, form: Format, x: Value, y: Value) -> Value:
-    return _selected(form, x, y, ge(form.rank(x), form.rank(y)), _murky_maximum(apply, form, x, y))
+minimum = _operation("min", _least, functools.partial(_selects, le))
+maximum = _operation("max", _greatest, functools.partial(_selects, ge))
 
 
 def abs_maximum(apply: Apply, form: Format, x: Value, y: Value) -> Value:

@@ -1,6 +1,7 @@
 """Finding the line and column of a matrix that an access falls in.
 
-Coordinates always name the right address. That they name it by its own line is a guess, which every access then checks.
+Coordinates always name the right address, modulo 2**32. That they name it by its own line is a guess, which every
+access then checks.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from math import prod
 from typing import Protocol
 
 from verif.buffer import Buffer, coordinates
+from verif.engine.processor import WORD
 from verif.engine.writes import Access
 from verif.terms import (
     Facts,
@@ -30,7 +32,7 @@ from verif.terms import (
     transform,
     weighted,
 )
-from verif.terms.core import APP, DIV, ITE, MUL
+from verif.terms.core import APP, DIV, ITE, MOD, MUL
 
 _NEAR = 16  # cells from the end of a line
 
@@ -44,10 +46,23 @@ class Path(Protocol):
 def place_of(path: Path, buffer: Buffer, row: Value, flat: Value) -> list[Value]:
     """The coordinates of the cell that `flat` cells come before."""
     place: list[Value] = []
+    flat = _unwrapped(flat, WORD // buffer.unit)
     for size in buffer.sizes(row)[:0:-1]:
         flat, number = _divided(path, flat, path.facts.simplify(size))
         place.insert(0, path.facts.simplify(number))
     return [path.facts.simplify(flat), *place]
+
+
+def _unwrapped(value: Value, modulus: int) -> Value:
+    """A value that is the same modulo this, in which no product is hidden in a remainder."""
+    parts, constant = linear(value)
+    bare = {
+        part: _unwrapped(part.args[0], part.args[1])
+        for part, factor in parts.items()
+        if part.op == MOD and isinstance(part.args[1], int) and part.args[1] * factor % modulus == 0
+        if any(inner.op == MUL for inner in linear(part.args[0])[0])
+    }
+    return weighted([(bare.get(part, part), factor) for part, factor in parts.items()], constant)
 
 
 def _divided(path: Path, value: Value, size: Value) -> tuple[Value, Value]:

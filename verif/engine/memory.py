@@ -126,6 +126,8 @@ class Context(Processor):
         into = address - offset % buffer.unit - buffer.base(row)  # where its first cell starts
         room = buffer.size(row) - cells * buffer.unit
         there = and_(eq(into, buffer.flat(row, indices[0]) * buffer.unit), within(into, 0, room + 1))
+        if (same := eq(buffer.size(row), self.facts.simplify(buffer.size(row)))) not in (1, *self.facts.conditions):
+            self.facts = self.facts.given(same)  # a solver would not see it, where the path has fixed a factor
         self._located.append(implies(buffer.contains(row, indices[0], cells), there))
         return [indices[0] + lane for lane in range(cells)]
 
@@ -154,7 +156,11 @@ class Context(Processor):
 
         def cell(index: Value) -> Value:  # without the stores that plainly miss it, whose values may depend on it
             sift = self.session.counters and len(writes) <= _FEW_WRITES
-            near = tuple([w for w in writes if w.loops or w.covers(row, index) != 0]) if sift else writes
+            near = (
+                tuple([w for w in writes if w.loops or self.facts.simplify(w.covers(row, index)) != 0])
+                if sift
+                else writes
+            )
             since = writes if buffer.has_lines else near  # a cell beyond its line may be stored to under another name
             return self.memory.view(buffer, row, near, (since, age), look)(index)
 

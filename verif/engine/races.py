@@ -24,7 +24,7 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
         line = buffer.any_place()[:-1]
         for column in (
             ()
-            if line and _roughly_apart(session, facts, buffer, own)
+            if line and _are_apart(session, facts, buffer, own)
             else unknown_columns([a.first for e in own for a in e], -FAR, FAR)
         ):
             index = buffer.index(*line, column)
@@ -40,7 +40,7 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
     session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
 
 
-def _roughly_apart(session: Session, facts: Facts, buffer: Buffer, groups: list[list[Access]]) -> bool:
+def _are_apart(session: Session, facts: Facts, buffer: Buffer, groups: list[list[Access]]) -> bool:
     """True only if no two groups of accesses to a matrix meet. How each path got there seldom matters."""
     row, line = 0 if buffer.rows is None else var("row", -FAR, FAR), buffer.any_place()[:-1]
     lines = [{coordinates(access.first)[:-1] for access in group} for group in groups]
@@ -49,13 +49,21 @@ def _roughly_apart(session: Session, facts: Facts, buffer: Buffer, groups: list[
         for a, b in combinations(range(len(groups)), 2)
         if any(0 not in map(eq, one, other) for one, other in product(lines[a], lines[b]))
     ]
-    for column in unknown_columns([access.first for group in groups for access in group], -FAR, FAR) if pairs else ():
-        index = buffer.index(*line, column)
-        here = facts.given(buffer.contains(row, index))
-        touched = [or_(*[access.touches(row, index, roughly=True) for access in group]) for group in groups]
-        if not all(session.holds(here, not_(and_(touched[a], touched[b]))) for a, b in pairs):
-            return False
-    return True
+
+    @cache
+    def touches(group: int, index: Value, roughly: bool) -> Value:
+        return or_(*[access.touches(row, index, roughly) for access in groups[group]])
+
+    def are_apart_at(index: Value) -> bool:
+        here = facts.given(buffer.contains(row, index))  # beyond its line, a cell has another name
+
+        def are_apart(a: int, b: int, roughly: bool) -> bool:
+            return session.holds(here, not_(and_(touches(a, index, roughly), touches(b, index, roughly))), not roughly)
+
+        return all(are_apart(a, b, True) or are_apart(a, b, False) for a, b in pairs)
+
+    columns = unknown_columns([access.first for group in groups for access in group], -FAR, FAR) if pairs else ()
+    return all(are_apart_at(buffer.index(*line, column)) for column in columns)
 
 
 class Others:
@@ -72,7 +80,7 @@ class Others:
     def _may_meet(self, buffer: Buffer) -> bool:
         loads, stores = ([access for access in each if access.buffer is buffer] for each in (self._loads, self._stores))
         if buffer.has_lines:
-            return not _roughly_apart(self._session, self._facts, buffer, [loads, stores])
+            return not _are_apart(self._session, self._facts, buffer, [loads, stores])
         mine, theirs = ({(access.first, access.cells): None for access in each} for each in (loads, stores))
         return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in mine for b, b_cells in theirs)
 

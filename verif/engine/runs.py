@@ -42,7 +42,10 @@ def runs_of(session: Session, writes: Sequence[Write]) -> tuple[list[Run], bool]
             complete = False
             continue
         if varying and not session.holds(write.facts, lt(counter, total), patient=False):
-            made, first = substitute(and_(ge(counter, 0), *extra), {counter: total}), loop.start + loop.stride * total
+            made, first = (
+                and_(ge(total, 0), substitute(and_(*extra), {counter: total})),
+                loop.start + loop.stride * total,
+            )
             runs.append(Run(entry.choose(made), first, first + len(write.values)))
         offset = linear(loop.start)[1]
         cells = bodies.setdefault((loop._replace(start=loop.start - offset), total, guard), set())

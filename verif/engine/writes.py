@@ -14,7 +14,6 @@ from verif.terms import (
     Term,
     Value,
     and_,
-    conjuncts,
     eq,
     ite,
     linear,
@@ -25,6 +24,7 @@ from verif.terms import (
     substitute,
     subterms,
     var,
+    weakened,
     within,
 )
 from verif.terms.core import APP
@@ -190,14 +190,14 @@ class Access(NamedTuple):
         placed = and_(eq(row, self.row), in_line, within(after, 0, self.cells))
         if placed == 0 or not roughly:
             return 0 if placed == 0 else and_(self.facts.guard, placed)
-        own = set(subterms([self.first]))
-        kept = [each for each in conjuncts(self.facts.guard) if all(self._bears_on(x, own) for x in subterms([each]))]
-        return and_(placed, *kept)
+        own = {self.facts.simplify(term) for term in subterms([self.first]) if term.op == APP}
 
-    def _bears_on(self, term: Term, own: set[Term]) -> bool:
-        if term.op != APP or term in own:
-            return True
-        return term.function.owner is self.buffer if isinstance(term.function.owner, Buffer) else not term.args
+        def bears_on(term: Term) -> bool:
+            if term.op != APP or self.facts.simplify(term) in own:
+                return True
+            return term.function.owner is self.buffer if isinstance(term.function.owner, Buffer) else not term.args
+
+        return and_(placed, weakened(self.facts.guard, lambda test: all(map(bears_on, subterms([test])))))
 
 
 def unknown_columns(firsts: Iterable[Value], low: int, high: int) -> list[Value]:

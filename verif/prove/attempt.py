@@ -30,10 +30,9 @@ from verif.terms.core import MUL
 if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
-_QUESTION, _HARD_QUESTION, _MUCH_WORK = 12, 300, 8000  # as instructions executed
+_QUESTION, _HARD_QUESTION, _MUCH_WORK = 30, 300, 12000  # as instructions executed
 _SHARE = 4  # of its work to theirs
 _FEW_VALUES = 8
-_MOST_DOUBTS = 8  # after which the attempt stops looking for a fault that does replay
 
 
 class _Finished(Exception):
@@ -49,7 +48,8 @@ class Detour:
     def search(self, allowance: float) -> Attempt | None:
         """The next probe that fails, of those that can start within an attempt's work so far."""
         while self._work * _SHARE <= allowance and (probe := next(self._probes, None)):
-            self._work += probe.work
+            probe.most_doubts = 2
+            self._work += probe.run().work
             if probe.counterexample is not None:
                 return probe
         return None
@@ -74,6 +74,7 @@ class Attempt:
         self.doubt: Undecided | None = None
         self.detour: Detour | None = None
         self.stops_at_doubt = False  # where smaller bounds will be tried next, which find a wrong output sooner
+        self.most_doubts = 8  # after which it stops looking for a fault that does replay
         self._failures = self.work = 0
 
     @property
@@ -184,7 +185,7 @@ class Attempt:
         if self.counterexample is None and not suspicion.hint:
             self.doubt = self.doubt or Undecided(message, suspicion.location)
             self._failures += 1
-        if self.counterexample is not None or self._failures == _MOST_DOUBTS:
+        if self.counterexample is not None or self._failures == self.most_doubts:
             raise _Finished
 
 

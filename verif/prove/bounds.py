@@ -27,5 +27,5 @@ def probes(bounds: Bounds, steps: Callable[[Bounds], int]) -> Iterator[Bounds]:
         costly = [name for name in bounds if steps(least | {name: wider[name]}) > steps(least)]
         base = wider | {name: least[name] for name in costly}
         each = [least, base, *[base | {name: bounds[name]} for name in costly]]
-        each.append(bounds | {name: least[name] for name in costly})
+        each += [far | {name: least[name] for name in costly} for far in (narrowed(bounds, 24), bounds)]
     yield from (probe for number, probe in enumerate(each) if probe != bounds and probe not in each[:number])

@@ -52,15 +52,12 @@ def _is_right(session: Session, storage: Storage, write: Write, writes: list[Wri
         cell = write.index + lane
         right = expand(storage.accepts(write.row, cell, value))
         lanes.append(1 if session.plainly(facts, right) else implies(storage.buffer.contains(write.row, cell), right))
+    if write.buffer.has_lines and len(storage.assigned) > 1 and any(lane != 1 for lane in lanes):
+        own = [other for other in writes if other.store.context == write.store.context]
+        later = possible_on(facts, [other for other in own if other.serial > write.serial])
+        lanes = [or_(x, any_covers(later, write.buffer, write.row, write.index + n)) for n, x in enumerate(lanes)]
     if session.holds_by_cases(facts, and_(*lanes)):
         return True
-    later = possible_on(
-        facts, [w for w in writes if w.serial > write.serial and w.store.context == write.store.context]
-    )
-    if later and len(storage.assigned) > 1:
-        replaced = [any_covers(later, write.buffer, write.row, write.index + lane) for lane in range(len(lanes))]
-        if session.holds_by_cases(facts, and_(*map(or_, lanes, replaced))):
-            return True
     if all(assignment.guard == 1 or storage.generic for assignment in storage.assigned):  # so probably a real fault
         session.report(Suspicion((*facts.conditions, not_(and_(*lanes))), "", write.store.location, hint=True))
     return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -79,18 +79,23 @@ class Prover:
 
     def prepare(self, bounds: Bounds) -> Attempt:
         """An attempt whose spec makes sense within these bounds."""
-        attempt = self.new_attempt(self.subject, bounds, self.solver, "all", self._by_lines)
+        attempt = self._new(bounds)
         Witnesses(attempt.scenario, self.subject.program, self.solver).check()
         attempt.check_spec()
         return attempt
 
-    def attempt(self, bounds: Bounds, summaries: str = "all") -> Attempt:
-        return self.new_attempt(self.subject, bounds, self.solver, summaries, self._by_lines).run()
+    def attempt(self, bounds: Bounds, summaries: str = "all", probes: Iterable[Bounds] = ()) -> Attempt:
+        attempt = self._new(bounds, summaries)
+        attempt.detour = Detour(map(self._new, probes))
+        return attempt.run()
+
+    def _new(self, bounds: Bounds, summaries: str = "all") -> Attempt:
+        return self.new_attempt(self.subject, bounds, self.solver, summaries, self._by_lines)
 
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        whole.detour = Detour(map(self.attempt, probes(bounds, self._steps)))
+        whole.detour = Detour(map(self._new, probes(bounds, self._steps)))
         whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
             whole.counterexample = _spot_checks(whole).few_rows()
@@ -161,7 +166,9 @@ class Prover:
         for _ in range(_SHRINKS):
             if found.parameters[name] <= low:
                 return found, None
-            below = self.attempt(bounds | {name: (low, found.parameters[name] - 1)})
+            lower = {name: (low, found.parameters[name] - 1)}
+            alike = {other: (ends[0], found.parameters[other]) for other, ends in bounds.items()}
+            below = self.attempt(bounds | lower, probes=[alike | lower] * (alike | lower != bounds | lower))
             if below.counterexample is None:
                 return found, below.doubt
             found = below.counterexample

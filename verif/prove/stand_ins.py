@@ -160,7 +160,7 @@ class _Compiler:
         scenario = self._scenario
         if (outside := not_(and_(*[claim.condition for claim in scenario.indexings]))) == 0:
             return
-        model = Solver().model([*scenario.conditions, outside])
+        model = Solver().model([*[claim.condition for claim in scenario.contract], outside])
         if model is not None:
             claims = scenario.indexings
             claim = next((each for each in claims if not evaluator(model)(each.condition)), claims[0])

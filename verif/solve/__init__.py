@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
 from time import perf_counter
 
 from verif.errors import Undecided
@@ -93,7 +92,7 @@ class Solver:
             self._second.dispute("verif's rewriting rules out a query that z3 finds satisfiable")
 
     def least(self, conditions: Sequence[Value], goals: Sequence[Value], hard: bool = True) -> Model | None:
-        """A model that makes each goal in turn as small as modest effort finds; unless `hard`, as little effort does."""
+        """A model that makes each goal in turn as small as modest effort finds, or unless `hard`, slight effort."""
         best = self.model(conditions)
         if best is None:
             return None
@@ -137,8 +136,7 @@ class Solver:
         values = linear.values(query.applications) if satisfiable else [term.low for term in query.applications]
         if satisfiable and (model := query.model(values)) is not None:
             return model
-        small = [(*conditions, query.small_factors)] if isinstance(query.small_factors, Term) else []
-        for pinned in chain(small, query.linearised(values)):
+        for pinned in query.linearised(values):
             if linear.check(pinned, _QUICK_EFFORT) and (model := query.model_from(pinned, linear.values)) is not None:
                 return model
         return exact.decide(query, rounds, self._second is not None, linear_failed=satisfiable is None)

@@ -18,7 +18,6 @@ from verif.terms.core import APP, BIT_AND, BIT_OR, CONDITIONS, DIV, GE, ITE, MOD
 Factor = tuple[str, int, int]  # its text and its range
 
 _FEW_VALUES = 16  # a factor with no more than these is compared with each
-SMALL = 8  # the lemmas on a product tell its value if a factor is no larger
 _FEW_TURNS = 4
 _LARGE_DIVISOR = 1024
 _NEIGHBOURS = 12  # how many earlier products a new one is compared with
@@ -149,9 +148,9 @@ class Integers(Script):
         return self.products[a, b]
 
     def _product_lemmas(self, product: str, count: Factor, size: Factor) -> None:
-        """How `count * size` grows with `count`: from small values and the ends of its range, and from other products."""
+        """How `count * size` grows with `count`: from 0, 1 and the ends of its range, and from other products."""
         (n, low, high), (x, least, _) = count, size
-        points = range(low, high + 1) if high - low <= _FEW_VALUES else sorted({*range(SMALL + 1), low, high})
+        points = range(low, high + 1) if high - low <= _FEW_VALUES else sorted({0, 1, low, high})
         known = [(_numeral(k), f"(* {_numeral(k)} {x})") for k in points if low <= k <= high]
         for (a, b), (other, _, _) in islice(reversed(self.products.items()), _NEIGHBOURS):
             if size in (a, b):

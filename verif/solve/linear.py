@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 from verif.solve.integers import Integers
 from verif.solve.libz3 import Z3
-from verif.solve.script import close
+from verif.solve.script import close, has_law
 from verif.terms import Term
 
 
 class _Level(NamedTuple):
     condition: Term
     sizes: list[int]  # of the script's tables, before it
+    has_laws: bool
 
 
 class Linear:
-    """Most queries need no lemmas on their products, which slow them down. So they are first asked without."""
+    """Most queries need no lemmas on products and no laws of floats, which slow them. So they are first asked without."""
 
     def __init__(self) -> None:
         self._plain = self._last = _Stack(lemmas=False)
@@ -30,7 +31,7 @@ class Linear:
     def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
         """After an exception this solver must not be used again."""
         answer = self._plain.check(conditions, effort)
-        self._last = self._full if answer and self._plain.has_products else self._plain
+        self._last = self._full if answer and self._plain.left_out else self._plain
         return answer if self._last is self._plain else self._full.check(conditions, effort)
 
     def values(self, terms: Sequence[Term]) -> list[int]:
@@ -40,15 +41,16 @@ class Linear:
 
 class _Stack:
     def __init__(self, lemmas: bool) -> None:
-        self._z3 = Z3()
+        self._z3, self._lemmas = Z3(), lemmas
         self._script = Integers(linear=True, lemmas=lemmas)
         self._tables: list[dict[Any, Any]] = [self._script.names, self._script.functions, self._script.products]
         self._seen: set[Term] = set()
         self._stack: list[_Level] = []
 
     @property
-    def has_products(self) -> bool:
-        return bool(self._script.products)
+    def left_out(self) -> bool:
+        """Whether lemmas or laws would say more of what is on the stack."""
+        return bool(self._script.products) or any(level.has_laws for level in self._stack)
 
     def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
         return self._z3.check(self._follow(conditions), effort)
@@ -62,8 +64,9 @@ class _Stack:
             kept += 1
         commands = [self._pop(kept)] if kept < len(self._stack) else []
         for condition in conditions[kept:]:
-            self._stack.append(_Level(condition, [len(table) for table in self._tables]))
-            commands += "(push 1)", self._script.write(*close([condition], self._seen))
+            facts, terms = close([condition], self._seen, self._lemmas)
+            self._stack.append(_Level(condition, [len(table) for table in self._tables], any(map(has_law, terms))))
+            commands += "(push 1)", self._script.write(facts, terms)
         return "".join(commands)
 
     def values(self, terms: Sequence[Term]) -> list[int]:

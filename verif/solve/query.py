@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 
 from verif.buffer import points
 from verif.solve.bitvectors import BitVectors
-from verif.solve.integers import SMALL, Integers
+from verif.solve.integers import Integers
 from verif.solve.script import Script, by_age, close
-from verif.terms import Model, Term, Value, and_, eq, evaluator, le, linear, or_, subterms, transform, truth, var
+from verif.terms import Model, Term, Value, eq, evaluator, linear, subterms, transform, truth, var
 from verif.terms.core import APP, BIT_AND, BIT_OR, BIT_XOR, DIV, ITE, MOD, MUL
 
 _MANY_CHOICES = 30
@@ -65,12 +64,6 @@ class Query:
     def _text(self, logic: str, script: Script) -> Text:
         assertions = f"(set-logic {logic})\n{script.write(self.facts, self.terms)}"
         return Text(logic, assertions, [script.names[term] for term in self.applications])
-
-    @cached_property
-    def small_factors(self) -> Value:
-        """That no product has two large factors, so that the linear form is likely to get it right."""
-        pairs = [pair for term in self.terms if term.op == MUL for pair in combinations(term.args, 2)]
-        return and_(*[or_(le(a, SMALL), le(b, SMALL)) for a, b in pairs])
 
     def linearised(self, values: Sequence[int]) -> Iterator[tuple[Term, ...]]:
         """Special cases without products: divisors and factors are fixed, at their least and then at these values."""

@@ -15,19 +15,26 @@ MOST_AXIOMS = 100_000
 by_age = attrgetter("serial")  # puts arguments before their terms
 
 
-def close(conditions: Iterable[Value], seen: set[Term]) -> tuple[list[Value], list[Term]]:
-    """The conditions with the axioms of their applications, and their terms not yet in `seen`, arguments first."""
+def close(conditions: Iterable[Value], seen: set[Term], laws: bool = True) -> tuple[list[Value], list[Term]]:
+    """The conditions with the axioms of their applications, and their terms not yet in `seen`, arguments first.
+
+    Without `laws`, the axioms of floating-point operations are left out.
+    """
     facts = list(conditions)
     limit = len(facts) + MOST_AXIOMS
     terms: list[Term] = []
     for fact in facts:  # which grows
         for term in subterms([fact], seen):
             terms.append(term)
-            if term.op == APP and term.function.axiom is not None:
+            if term.op == APP and term.function.axiom is not None and (laws or not has_law(term)):
                 facts.append(truth(expand(term.function.axiom(*term.args))))
         if len(facts) > limit:
             raise Undecided(f"a query needs more than {MOST_AXIOMS} instances of axioms")
     return facts, sorted(terms, key=by_age)
+
+
+def has_law(term: Term) -> bool:
+    return term.op == APP and term.function.axiom is not None and term.function.concrete is not None
 
 
 class Script(ABC):

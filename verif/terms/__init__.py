@@ -26,6 +26,7 @@ from verif.terms.logic import (
     or_,
     select,
     truth,
+    weakened,
     within,
 )
 from verif.terms.rewriting import Model, define, evaluate, evaluator, expand, rebuild, substitute, transform
@@ -34,5 +35,5 @@ __all__ = [
     "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "conjuncts", "define", "divide", "eq",
     "evaluate", "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum",
     "memo", "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
-    "total", "transform", "truth", "var", "weighted", "within",
+    "total", "transform", "truth", "var", "weakened", "weighted", "within",
 ]  # fmt: skip

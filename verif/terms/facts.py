@@ -246,9 +246,9 @@ class Facts:
     def _learn_congruence(self, parts: list[tuple[Term, int]], remainder: int, modulus: int) -> None:
         """The low bits of a sum, such as the address of a line, tell those of its newest part from the others'."""
         unit = gcd(modulus, *[factor for _, factor in parts])
-        newest, own = max((pair for pair in parts if pair[1] // unit % 2), key=lambda pair: pair[0].serial)
+        newest, own = max(parts, key=lambda pair: pair[0].serial)
         modulus //= unit
-        if self._congruent.get(newest, (1, 0))[0] < modulus:
+        if own // unit % 2 and self._congruent.get(newest, (1, 0))[0] < modulus:
             others = weighted(
                 [(part, -factor // unit) for part, factor in parts if part is not newest], remainder // unit
             )

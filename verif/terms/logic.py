@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import KeysView, Sequence
+from collections.abc import Callable, KeysView, Sequence
+from functools import cache
 from math import gcd, inf
 
 from verif.terms import arithmetic
@@ -160,6 +161,20 @@ def conjuncts(condition: Value) -> KeysView[Value]:
     """The conditions that together make this one, in a fixed order."""
     members = condition.args if isinstance(condition, Term) and condition.op == AND else [condition] * (condition != 1)
     return dict.fromkeys(members).keys()
+
+
+def weakened(condition: Value, keeps: Callable[[Term], bool]) -> Value:
+    """A condition that follows from this one, and has only the comparisons that `keeps` accepts."""
+
+    @cache
+    def walk(term: Value, holds: bool) -> Value:
+        if isinstance(term, Term) and term.op == NOT:
+            return walk(term.args[0], not holds)
+        if isinstance(term, Term) and term.op in (AND, OR):
+            return (and_ if (term.op == AND) == holds else or_)(*[walk(arg, holds) for arg in term.args])
+        return 1 if isinstance(term, Term) and not keeps(term) else term if holds else not_(term)
+
+    return walk(condition, True)
 
 
 def implies(premise: Value, conclusion: Value) -> Value:
