@@ -10,7 +10,7 @@ from verif.models.machine import Machine
 from verif.models.memory import both_halves, read, unchanged
 from verif.models.registers import is_sink
 from verif.models.target import Target
-from verif.terms import Value, and_, bits, concat, eq, ite, lanes, lt, ne, not_, signed, within
+from verif.terms import Value, and_, bits, concat, eq, ite, lanes, le, lt, ne, not_, or_, signed, within
 
 ADDRESS_BITS = 21
 _SPARE_BITS = 32 - ADDRESS_BITS
@@ -35,6 +35,12 @@ def unpack(pair: Value) -> tuple[Value, Value, Value]:
 def element(target: Target, address: Value) -> Value:
     """A number for the memory element that holds `address`: one bank, or two interleaved ones."""
     return ite(lt(address, target.interleaved_start), address >> _BANK_BITS, 2 * (address >> (_BANK_BITS + 1)))
+
+
+def in_different_elements(target: Target, a: tuple[Value, Value], b: tuple[Value, Value]) -> Value:
+    """Whether no memory element holds a part of both buffers, each given by its address and size."""
+    (a_first, a_last), (b_first, b_last) = ([element(target, x) for x in (at, at + size - 1)] for at, size in (a, b))
+    return or_(le(a[1], 0), le(b[1], 0), lt(a_last, b_first), lt(b_last, a_first))
 
 
 def share_a_bank(target: Target, a: Value, b: Value) -> Value:

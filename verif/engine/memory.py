@@ -8,6 +8,7 @@ from verif.asm.program import Reg
 from verif.buffer import Buffer, coordinates
 from verif.engine import addresses, lines
 from verif.engine.addresses import Place
+from verif.engine.lemmas import Reach, lemmas
 from verif.engine.processor import WORD, Processor
 from verif.engine.session import Viewed
 from verif.engine.state import State
@@ -50,13 +51,13 @@ class Context(Processor):
         self._writes: list[Write] = []
         self._fringes: dict[tuple[Buffer, Value], Value] = {}
         self._stored: tuple[Buffer, Value] | None = None
-        self._located: list[Value] = []  # what this bundle's coordinates in a matrix say of its addresses
+        self._reached: list[Reach] = []  # by this bundle
 
     def begin(self) -> None:
-        self._writes, self._fringes, self._stored, self._located = [], self.state.fringes, None, []
+        self._writes, self._fringes, self._stored, self._reached = [], self.state.fringes, None, []
 
     def require(self, condition: Value, kind: str, message: str, fact: str | None = None) -> None:
-        super().require(implies(and_(*self._located), condition), kind, message, fact)
+        super().require(implies(lemmas(self.target, self._reached), condition), kind, message, fact)
 
     def commit(self) -> State:
         state = super().commit()
@@ -113,6 +114,11 @@ class Context(Processor):
 
     def _indices(self, place: Place, address: Value, cells: int) -> list[Value]:
         """The index of each cell of an access."""
+        indices = self._named(place, cells)
+        self._reached.append(Reach(address, place, indices[0]))
+        return indices
+
+    def _named(self, place: Place, cells: int) -> list[Value]:
         buffer, row, offset = place
         first = self.facts.simplify(offset // buffer.unit)
         if not buffer.has_lines:
@@ -123,12 +129,8 @@ class Context(Processor):
         indices = [self._in_line(buffer, row, first)]
         if cells > 1 and (last := self._in_line(buffer, row, first + cells - 1)) is not indices[0] + cells - 1:
             return [*indices, *[self._in_line(buffer, row, first + lane) for lane in range(1, cells - 1)], last]
-        into = address - offset % buffer.unit - buffer.base(row)  # where its first cell starts
-        room = buffer.size(row) - cells * buffer.unit
-        there = and_(eq(into, buffer.flat(row, indices[0]) * buffer.unit), within(into, 0, room + 1))
         if (same := eq(buffer.size(row), self.facts.simplify(buffer.size(row)))) not in (1, *self.facts.conditions):
             self.facts = self.facts.given(same)  # a solver would not see it, where the path has fixed a factor
-        self._located.append(implies(buffer.contains(row, indices[0], cells), there))
         return [indices[0] + lane for lane in range(cells)]
 
     def _in_line(self, buffer: Buffer, row: Value, flat: Value) -> Value:

@@ -19,7 +19,7 @@ class _Level(NamedTuple):
 
 
 class Linear:
-    """Most queries need no lemmas on products and no laws of floats, which slow them. So they are first asked without."""
+    """Lemmas on products and laws of floats are slow and seldom needed, so each query is first asked without."""
 
     def __init__(self) -> None:
         self._plain = self._last = _Stack(lemmas=False)

@@ -19,11 +19,9 @@ from verif.terms import (
     and_,
     implies,
     ite,
-    le,
     lt,
     maximum,
     not_,
-    or_,
     span,
     substitute,
     subterms,
@@ -187,15 +185,13 @@ def _add_axiom(term: Term, condition: Value, unknowns: list[Value]) -> None:
 
 def in_different_elements(a: View | Matrix, b: View | Matrix) -> Scalar:
     """Poplar's `elem(*a) != elem(*b)`: no memory element holds a part of both."""
-    from verif.models.packed import element
+    from verif.models import packed
 
-    def ends(view: View | Matrix) -> tuple[Value, Value, Value]:
+    def extent(view: View | Matrix) -> tuple[Value, Value]:
         assert view.type is not None
-        start, size = view.address.value, prod(view.sizes) * view.type.size
-        return le(size, 0), element(current().target, start), element(current().target, start + size - 1)
+        return view.address.value, prod(view.sizes) * view.type.size
 
-    (a_empty, a_first, a_last), (b_empty, b_first, b_last) = ends(a), ends(b)
-    return Scalar(or_(a_empty, b_empty, lt(a_last, b_first), lt(b_last, a_first)), Bool)
+    return Scalar(packed.in_different_elements(current().target, extent(a), extent(b)), Bool)
 
 
 def draw(name: str, row: Any, column: Any, value: Any) -> None:
