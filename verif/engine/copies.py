@@ -54,9 +54,10 @@ def joined(session: Session, states: Sequence[State], old: int) -> list[State]:
 
     They must be all the states that some one state has led to.
     """
-    if len(states) < _FEW_PATHS or session.summaries == "none":
-        return list(states)
     lasts = {state: last for state in states if (last := _last_writes(state, old))}
+    in_lanes = any(w.buffer.has_lines and w.loops and len(w.values) > 1 for last in lasts.values() for w in last)
+    if session.summaries == "none" or not (in_lanes or len(states) >= _FEW_PATHS):
+        return list(states)
     guess = cache(_guess)
     guesses = {state: [c for w in last if w.loops and (c := guess(w))] for state, last in lasts.items()}
     copies = list({copy: None for each in guesses.values() for copy in each})
