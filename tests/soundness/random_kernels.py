@@ -276,5 +276,5 @@ def mutated(code, random):
     options = [[option, after] for option in options if option not in (None, line)]
     if line.startswith("{") == after.startswith("{") and not after.startswith((".", "REPEAT")):
         options.append([after, line])
-    lines[at : at + 2] = random.choice(options)
+    lines[at : at + 2] = random.choice(options or [[line, after]])
     return "\n".join(lines)

@@ -4,7 +4,7 @@ import pytest
 from twin_runs import line, proved, right, spec_of, twins, verdict, wrong
 
 from verif.prove import attempt
-from verif.spec import Field, Output, UInt
+from verif.spec import Field, Output, Span, UInt
 
 
 @spec_of()
@@ -117,3 +117,25 @@ def test_a_model_that_does_not_replay_is_no_counterexample(monkeypatch):
     result = verdict(plus_two, around("add $m0, $m0, 2"))
     assert (result.verdict, result.counterexample) == ("unknown", None)
     assert "no input that was tried fails" in result.message
+
+
+def test_a_computed_jump_into_an_unrolled_loop():
+    @spec_of(size=(0, 40))
+    def zero(out=Output(UInt, Span)):
+        out[:] = 0
+
+    code = """
+        FIELDS $m0, $m1
+        shr $m3, $m1, 2
+        and $m1, $m1, <<3 | 2>>
+        shl $m1, $m1, 2
+        setzi $m2, end
+        sub $m2, $m2, $m1
+        br $m2
+    1:  .rept 4
+        st32step $mzero, $mzero, $m0+=, 1
+        .endr
+    end: brnzdec $m3, 1b
+        exitz $mzero
+    """
+    assert twins(zero, code, "wrong-output").parameters == {"size": 1}

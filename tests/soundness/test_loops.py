@@ -1,9 +1,23 @@
 """A summary stands for every pass of a loop, and for no pass that does not happen."""
 
 import pytest
-from twin_runs import line, proved, refuted, right, spec_of, twins, verdict, wrong
+from twin_runs import changed, line, proved, refuted, right, spec_of, twins, verdict, wrong
 
-from verif.spec import Field, InOut, Input, Nested, OnePtr, Output, Span, UInt, arange, each, where
+from verif.spec import (
+    Field,
+    InOut,
+    Input,
+    Nested,
+    OnePtr,
+    Output,
+    Span,
+    UInt,
+    arange,
+    each,
+    require,
+    unspecified,
+    where,
+)
 
 
 @spec_of(size=(0, 65535))
@@ -325,3 +339,66 @@ REWRITES = {
 @pytest.mark.parametrize("name", REWRITES)
 def test_a_correct_rewrite_is_proved_by_the_same_spec(name):
     proved(copy, REWRITES[name] + "\nexitz $mzero")
+
+
+def test_a_store_that_only_the_last_pass_may_skip_is_not_made_by_a_loop_of_no_passes():
+    @spec_of(n=(0, 999))
+    def sevens(
+        out=Output(UInt, size=lambda n: n + 1), n=Field(UInt, "n"), limit=Field(UInt), spare=Output(UInt, like="out")
+    ):
+        require(limit.astype(None) + 1 >= n)
+        out[:] = 7
+        spare[:] = unspecified
+
+    code = """
+        FIELDS $m0, $m1, $m2, $m3
+        setzi $m4, 7
+        setzi $m5, 0
+        REPEAT $m1, 5
+        {cmpult $m6, $m5, $m2; fnop}
+        {mov $m7, $m3; fnop}
+        {movnz $m7, $m6, $m0; fnop}
+        {add $m5, $m5, 1; fnop}
+        {stm32 $m4, $m7, $m5; fnop}
+        <<nop | brz $m1, 2f>>
+        st32 $m4, $m0, $mzero, 0
+        stm32 $m4, $m0, $m1
+    2:  exitz $mzero
+    """
+    assert twins(sevens, code, "wrong-output").parameters == {"n": 0}
+
+
+@pytest.mark.parametrize(
+    ("right_line", "wrong_line", "kind"),
+    [
+        ("REPEAT $m3", "min $m5, $m3, 99\nREPEAT $m5", "wrong-output"),
+        ("add $m1, $m1, 400", "add $m1, $m1, 404", "stray-write"),
+        ("min $m3, $m2, 100", "min $m3, $m2, 99", "stray-write"),
+    ],
+)
+def test_a_loop_in_chunks(right_line, wrong_line, kind):
+    code = """
+        FIELDS $m0, $m1, $m2
+        bri 2f
+    1:  min $m3, $m2, 100
+        mov $m4, $m1
+        REPEAT $m3
+        {st32step $m0, $mzero, $m4+=, 1; fnop}
+        add $m1, $m1, 400
+        sub $m2, $m2, $m3
+    2:  brnz $m2, 1b
+        exitz $mzero
+    """
+    assert twins(fill, changed(code, right_line, wrong_line), kind).parameters["size"] in (100, 101)
+
+
+@pytest.mark.parametrize(("first", "later"), [("<<1 | 0>>", "1"), ("1", "<<1 | 0>>")])
+def test_a_pointer_that_is_fetched_a_pass_early(first, later):
+    @spec_of(rows=(1, 4095))
+    def set_each(value=Field(UInt), out=Nested(Output(UInt, size=1))):
+        for row in out:
+            row[0] = value
+
+    store, fetch = "st32 $m0, $m3, $mzero, 0", "ld32step $m3, $mzero, $m1+=,"
+    code = "FIELDS $m0, $m1, $m2\n" + f"{fetch} {first}\n" + counted(f"{store}\n{fetch} {later}") + "exitz $mzero"
+    twins(set_each, code, "wrong-output")

@@ -1,8 +1,9 @@
 """Matrices, whose cells the engine names by line and column."""
 
 import pytest
-from matrix_kernels import COPY_HALVES, KERNELS, LINES, SHAPE, SIZE, changed, small
-from twin_runs import assembled, compared, proved, refuted, right, spec_of, twins, wrong
+from copy_routines import COPY_HALVES
+from matrix_kernels import KERNELS, LINES, SHAPE, SIZE, small
+from twin_runs import assembled, changed, compared, proved, refuted, right, spec_of, twins, wrong
 
 from verif.engine.state import all_writes
 from verif.prove.attempt import Attempt

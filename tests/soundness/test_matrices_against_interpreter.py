@@ -1,4 +1,4 @@
-"""Mutants of the matrix kernels at small sizes: whatever is proved must also pass on the plain interpreter.
+"""Mutants of the matrix kernels, and random accesses: whatever is proved must also pass on the plain interpreter.
 
 For a longer campaign: python tests/soundness/test_matrices_against_interpreter.py FIRST LAST [KERNEL...].
 """
@@ -14,6 +14,7 @@ from unittest import mock
 
 import pytest
 from matrix_kernels import KERNELS, small
+from random_cells import Cells
 from random_kernels import mutated
 from twin_runs import assembled, right
 
@@ -45,11 +46,11 @@ def for_safety(spec):
     return spec._replace(body=body)
 
 
-def attempt_at(spec, code):
-    """One attempt by lines, with none of the prover's second thoughts, and the writes that it found."""
+def attempt_at(spec, code, bounds, by_lines):
+    """One attempt, with none of the prover's second thoughts, and the writes that it found."""
     forget()
-    subject = assembled(spec, code, **small(spec))
-    attempt, writes = Attempt(subject, subject.bounds, Solver()), []
+    subject = assembled(spec, code, **bounds)
+    attempt, writes = Attempt(subject, subject.bounds, Solver(), by_lines=by_lines), []
     attempt.stops_at_doubt, check = True, attempt.check
     attempt.check = lambda ends: (writes.extend(all_writes(ends)), check(ends))
     return attempt.run(), writes
@@ -88,12 +89,14 @@ def compare_memory(attempt, writes, given, outcome):
     return known
 
 
-def check(spec, code, inputs, tally):
+def _check(spec, code, inputs, bounds, by_lines=True):
     try:
-        attempt, writes = attempt_at(spec, code)
+        attempt, writes = attempt_at(spec, code, bounds, by_lines)
     except InputError:
-        return
-    tally["proved" if attempt.proved else "refuted" if attempt.counterexample else "unknown"] += 1
+        return Counter()
+    if by_lines and not (attempt.proved or attempt.counterexample):
+        return _check(spec, code, inputs, bounds, by_lines=False)
+    tally = Counter(["proved" if attempt.proved else "refuted" if attempt.counterexample else "unknown"])
     sampler, random = Sampler(attempt.subject, attempt.solver), Random(0)
     for number in range(inputs * attempt.proved):
         with suppress(Undecided):
@@ -101,34 +104,44 @@ def check(spec, code, inputs, tally):
                 assert found[1].run.finished or found[1].fault, "false proof of code that does not end"
                 assert found[1].fault is None, f"false proof: {found[1].fault}, {found[1].case.inputs}"
                 tally["cells"] += compare_memory(attempt, writes, *found) if number % 4 == 0 else 0
+    return tally
 
 
-def check_mutant(name, seed, inputs):
-    """Odd seeds ask for safety alone, which far more mutants have."""
-    random, (spec, code, _) = Random(f"{name} {seed}"), KERNELS[name]
-    code = re.sub(r"(?m)^(\d+:) *", "\\1\n", "\n".join(filter(None, map(str.strip, right(code).splitlines()))))
-    for _ in range(random.choice([1, 1, 2])):
-        code = mutated(code.replace("\n\n", "\n").removesuffix("\n.text"), random)
-    tally = Counter()
+def check(name, seed, inputs):
+    """Of a kernel's mutants, those with odd seeds are asked for safety alone, which far more of them have."""
+    random = Random(f"{name} {seed}")
+    if name == "cells":
+        cells = Cells(random)
+        spec, code, bounds = cells.spec, cells.code, {}
+    else:
+        spec, code, _ = KERNELS[name]
+        spec, bounds = for_safety(spec) if seed % 2 else spec, small(spec)
+        code = re.sub(r"(?m)^(\d+:) *", "\\1\n", "\n".join(filter(None, map(str.strip, right(code).splitlines()))))
+        for _ in range(random.choice([1, 1, 2])):
+            code = mutated(code.replace("\n\n", "\n").removesuffix("\n.text"), random)
     with mock.patch.object(concrete, "run", partial(concrete.run, limit=_STEPS)):
         try:
-            check(for_safety(spec) if seed % 2 else spec, code, inputs, tally)
+            return _check(spec, code, inputs, bounds)
         except AssertionError as failure:
             raise AssertionError(f"{name} {seed}: {failure}\n{code}") from None
-    return tally
 
 
 @pytest.mark.parametrize("name", ["gather_halves", "add_down_columns", "a_line_for_each_worker", "move_lines_up"])
 def test_what_is_proved_of_a_mutant_holds_when_it_runs(name):
-    tally = sum((check_mutant(name, seed, inputs=8) for seed in range(10)), Counter())
+    tally = sum((check(name, seed, inputs=8) for seed in range(10)), Counter())
+    assert tally["proved"] and tally["refuted"] and tally["cells"]
+
+
+def test_the_engine_knows_what_random_accesses_leave_in_a_matrix():
+    tally = sum((check("cells", seed, inputs=8) for seed in range(12)), Counter())
     assert tally["proved"] and tally["refuted"] and tally["cells"]
 
 
 if __name__ == "__main__":
     total = Counter()
-    for seed, name in product(range(int(sys.argv[1]), int(sys.argv[2])), sys.argv[3:] or KERNELS):
+    for seed, name in product(range(int(sys.argv[1]), int(sys.argv[2])), sys.argv[3:] or [*KERNELS, "cells"]):
         try:
-            total += check_mutant(name, seed, inputs=40)
+            total += check(name, seed, inputs=40)
         except AssertionError as failure:
             print(failure, end="\n\n")
     print(dict(total))

@@ -26,6 +26,7 @@ from verif.spec import (
     UChar,
     UInt,
     UShort,
+    for_all,
     require,
     stand_in,
     unspecified,
@@ -470,3 +471,16 @@ def test_a_stand_in_may_use_every_floating_point_function():
             with contextlib.suppress(TypeError, AttributeError):  # these are not its operands
                 operation(lambda function, *_, applied=applied: applied.add(function) or 0, *leading, *[0] * count)
             assert applied <= named
+
+
+def test_a_precondition_cannot_vouch_for_its_own_indices():
+    @stand_in("check", stack=False)
+    def check(a=Input(UInt, size=10), n=Field(UInt)):
+        require(for_all(n, lambda i: (i < 10) & (a[i] < 5)))
+
+    @spec_of(stand_ins=[check])
+    def spec(a=Input(UInt, size=10)):
+        require(a < 5)
+
+    result = verdict(spec, "FIELDS $m0; setzi $m1, 11; call $lr, check; exitz $mzero")
+    assert (result.verdict, result.message) == ("error", "an index or slice may lie outside its array")

@@ -80,6 +80,12 @@ def assembled(spec, code, **bounds):
         return Subject(spec, Options(root=root, bounds=bounds)).assemble()
 
 
+def changed(code, text, instead):
+    """The code, with twins that differ at the one place where it has `text`."""
+    assert code.count(text) == 1
+    return code.replace(text, f"<<{text} | {instead}>>")
+
+
 def right(code):
     return _CHOICE.sub(r"\1", code)
 
