@@ -60,6 +60,25 @@ class Addresses:
         return random.choice([t.and_, t.or_])(test, self.question()) if random.random() < 0.2 else test
 
 
+class Lines(Addresses):
+    """Terms as matrices make them: products whose low bits are tested, and differences that may wrap round."""
+
+    def _value(self):
+        choice, x, y = self.random.choice, self.random.choice(self.values), self.random.choice(self.values)
+        a, b, c = (choice(self.variables) for _ in range(3))
+        d, constant = choice([2, 2, 4, 4, 8]), choice([0, 0, 1, -1, 2, 3, -4])
+        return choice(
+            [
+                lambda: choice([1, 1, 2, 3]) * a * b + choice([0, 1, 2, -1]) * c + constant,
+                lambda: (choice([1, 1, 2, -1]) * a * b + choice([0, 1, 2]) * c + constant) % d,
+                lambda: (x + choice([0, y]) + constant) % d,
+                lambda: (x + constant) // d * choice([1, d]) * choice([1, a]),
+                lambda: (x - y + constant) % choice([1 << 17, 1 << 32]),
+                lambda: t.ite(self.question(), x, y + constant),
+            ]
+        )()
+
+
 class Machine(Program):
     """Terms with every operator."""
 
@@ -78,7 +97,7 @@ class Path(NamedTuple):
 
 class World:
     def __init__(self, seed):
-        self.terms = (Machine if seed % 3 == 0 else Addresses)(seed)
+        self.terms = (Machine, Addresses, Addresses, Lines, Lines)[seed % 5](seed)
         self.random, count = self.terms.random, len(self.terms.points)
         self.at = {i: t.evaluator(self.terms.model(i)) for i in self.random.sample(range(count), min(count, 400))}
         self.whole = Path(t.Facts(), frozenset(self.at))
@@ -134,7 +153,8 @@ def check_unions(seed):
             continue
         count = random.randint(2, len(paths))
         merged, paths = paths[:count], paths[count:]
-        facts, selectors = t.Facts.union([path.facts for path in merged])
+        every = [path.facts for path in merged + paths] if random.random() < 0.7 else []
+        facts, selectors = t.Facts.union([path.facts for path in merged], every)
         points = frozenset().union(*[path.points for path in merged])
         for point, value_of in world.at.items():
             assert bool(value_of(facts.guard)) == (point in points) == all(map(value_of, facts.conditions))
@@ -161,13 +181,13 @@ def check_remainders(seed):
     return holds_for_every_remainder(claim(t.var("n", low, numbers[-1]))), all(map(claim, numbers))
 
 
-@settings(max_examples=100)
+@settings(max_examples=160)
 @given(seeds)
 def test_what_follows_on_a_path_holds_at_each_of_its_points(seed):
     check_one_path(seed)
 
 
-@settings(max_examples=50)
+@settings(max_examples=80)
 @given(seeds)
 def test_a_union_has_the_points_of_its_paths_and_tells_them_apart(seed):
     check_unions(seed)
@@ -185,6 +205,37 @@ def test_facts_settle_what_a_loop_needs():
     assert not isinstance(facts.simplify(t.lt(4 * i + 4, size)), int)
     assert facts.span(i) == (0, 2498)
     assert facts.given(t.lt(size, 4)).impossible
+
+
+def test_the_low_bits_of_a_line_follow_from_those_of_its_factors_or_of_its_address():
+    address, line, size = (t.var(name, 0, 9999) for name in ("address", "line", "size"))
+    assert t.Facts().given(t.eq(size % 2, 0)).simplify((2 * line * size + 1) % 4) == 1
+    start = address + line * size
+    facts = t.Facts().given(t.eq(start % 4, 3))
+    assert facts.simplify((start + 5) % 4) == 0
+    assert not isinstance(facts.simplify((start + 5) % 8), int)
+
+
+def test_a_factor_is_not_made_congruent_to_its_own_product():
+    a, b, other = (t.var(name, 0, 99) for name in ("a", "b", "other"))
+    facts = t.Facts().given(t.eq(other % 2, 1)).given(t.eq((2 * a * b + a) % 4, 1))
+    assert [t.evaluate(facts.simplify((a + 1) % 4), {a: x, b: y}) for x, y in ((1, 0), (3, 1))] == [2, 0]
+
+
+def test_one_unsigned_comparison_tests_both_ends_of_a_range():
+    x, first, count = t.var("x", 0, 2**32 - 1), t.var("first", 0, 1000), t.var("count", 0, 1000)
+    facts = t.Facts().given(t.lt((x - first) % 2**32, count))
+    assert facts.simplify(t.within(x, first, first + count)) == 1
+    assert not isinstance(facts.simplify(t.gt(x, first)), int)
+
+
+def test_a_union_that_knows_every_path_is_named_by_what_its_paths_chose():
+    x, y = t.var("x", 0, 9), t.var("y", 0, 9)
+    tested = [t.Facts()]
+    for condition in (t.lt(x, 5), t.lt(y, 5)):
+        sides = (condition, t.not_(condition))
+        tested = [path.choose(*each) for path in tested for each in zip(sides, path.shares(2), strict=True)]
+    assert t.Facts.union(tested[::2], tested)[0].guard is t.lt(y, 5)
 
 
 @settings(max_examples=200)
