@@ -14,7 +14,7 @@ from typing import Any
 from verif.models.formats import F16 as F16
 from verif.models.formats import F32 as F32
 from verif.models.formats import Format as Format
-from verif.terms import Function, Value, and_, eq, ge, implies, ite, le, lt, ne, not_, or_, signed
+from verif.terms import Function, Value, and_, eq, ge, implies, ite, le, lt, ne, not_, or_, signed, truth
 
 Apply = Callable[..., Value]
 
@@ -162,11 +162,29 @@ def to_integer(apply: Apply, x: Value, is_signed: bool) -> Value:
 _FLUSHED = _function("f32flushed", 1, lambda x: 1)
 
 
-def _compared(apply: Apply, form: Format, x: Value, y: Value, relation: Callable[[Value, Value], Value]) -> Value:
+def _ranked(apply: Apply, form: Format, relation: Callable[[Value, Value], Value], x: Value, y: Value) -> Value:
     def rank(z: Value) -> Value:
         return ite(and_(form.may_flush(z), apply(_FLUSHED, z)), 0, form.rank(z)) if form.flushes else form.rank(z)
 
     return and_(not_(form.is_nan(x)), not_(form.is_nan(y)), relation(rank(x), rank(y)))
+
+
+@functools.cache
+def _comparison(form: Format, relation: Callable[[Value, Value], Value]) -> Function:
+    """A function with a law, so that two comparisons of equal operands agree without a look at their bits."""
+    made = _function(form.name + relation.__name__, 1, lambda x, y: int(_ranked(compute, form, relation, x, y) == 1))
+    made.axiom = lambda x, y: eq(made(x, y), _ranked(Function.__call__, form, relation, x, y))
+    return made
+
+
+def comparisons(form: Format) -> list[Function]:
+    return [_comparison(form, relation) for relation in (eq, lt, le)]
+
+
+def _compared(apply: Apply, form: Format, x: Value, y: Value, relation: Callable[[Value, Value], Value]) -> Value:
+    if isinstance(x, int) or isinstance(y, int):
+        return _ranked(apply, form, relation, x, y)
+    return truth(apply(_comparison(form, relation), x, y))
 
 
 def equal(apply: Apply, form: Format, x: Value, y: Value) -> Value:

@@ -107,6 +107,7 @@ def float_functions() -> dict[tuple[str, int], Function]:
     unary = (f.sqrt, f.reciprocal, f.reciprocal_sqrt, f.exp, f.exp2, f.ln, f.log2, f.tanh, f.sigmoid, f.classify)
     binary = (f.add, f.sub, f.mul, f.div, f.minimum, f.maximum, f.equal)
     for form in (f.F16, f.F32):
+        found.update({(function.name, 2): function for function in f.comparisons(form)})
         for count, operations in enumerate((unary, binary, (f.clamp,)), 1):
             for operation in operations:
                 operation(note, form, *[0] * count)

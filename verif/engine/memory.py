@@ -13,7 +13,7 @@ from verif.engine.processor import WORD, Processor
 from verif.engine.session import Viewed
 from verif.engine.state import State
 from verif.engine.views import STRAY, Memory
-from verif.engine.writes import Access, Store, Write, fringes_after
+from verif.engine.writes import Access, Store, Write, fringes_after, mentions
 from verif.errors import Undecided
 from verif.terms import (
     Term,
@@ -156,17 +156,19 @@ class Context(Processor):
         writes = tuple([write for write in self.state.writes if write.buffer is buffer])
         age = self._fringes[buffer, row]
 
-        def cell(index: Value) -> Value:  # without the stores that plainly miss it, whose values may depend on it
-            sift = self.session.counters and len(writes) <= _FEW_WRITES
-            near = (
-                tuple([w for w in writes if w.loops or self.facts.simplify(w.covers(row, index)) != 0])
-                if sift
-                else writes
-            )
+        def cell(index: Value) -> Value:  # without the stores that surely miss it, whose values may depend on it
+            recent = writes[-_FEW_WRITES:] if self.session.counters else ()
+            missed = {write for write in recent if not write.loops and self._misses(write, row, index)}
+            near = tuple([write for write in writes if write not in missed]) if missed else writes
             since = writes if buffer.has_lines else near  # a cell beyond its line may be stored to under another name
             return self.memory.view(buffer, row, near, (since, age), look)(index)
 
         return cell
+
+    def _misses(self, write: Write, row: Value, index: Value) -> bool:
+        covers = self.facts.simplify(write.covers(row, index))
+        in_this_pass = not isinstance(covers, int) and mentions(write.facts.guard, self.session.counters[-1])
+        return covers == 0 or (in_this_pass and self.session.holds(self.facts, not_(covers), patient=False))
 
     def _is_as_loaded(self, value: Value, held: Value) -> bool:
         """Whether a value is what some load got from the cell `held`, with no store to it since."""

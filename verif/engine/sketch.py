@@ -224,7 +224,12 @@ class Sketch(Processor):
 
     def _stack_word(self, address: Value, entry: State, size: int = 4) -> tuple[addresses.Place, Key]:
         place = addresses.place(addresses.bare(self._at(entry, address, False)), [])
-        if place is None or not isinstance(place.offset, int) or place.buffer.role == "output":
+        if (
+            place is None
+            or not isinstance(place.offset, int)
+            or place.buffer.role == "output"
+            or place.buffer.has_lines
+        ):
             raise _Unknowable
         return place, (place.buffer, place.offset // 4)
 
@@ -292,7 +297,8 @@ class Sketch(Processor):
             place = addresses.place(addresses.bare(self._at(entry, load.args[0], True)) - stride, [])
         except _Unknowable:
             return None
-        return Prefetch(place, stride) if place and place.buffer.unit == 4 and not place.buffer.writable else None
+        is_plain = place and place.buffer.unit == 4 and not (place.buffer.writable or place.buffer.has_lines)
+        return Prefetch(place, stride) if place and is_plain else None
 
     def _slope(self, entry: State, value: Value) -> Value:
         """What each pass adds to a value, if nothing wraps round."""

@@ -11,6 +11,7 @@ from verif.solve import exact
 from verif.solve.cross_check import CrossCheck
 from verif.solve.linear import Linear
 from verif.solve.query import Query, flattened, without_alignments
+from verif.solve.script import has_law
 from verif.terms import Model, Term, Value, evaluator, expand, le, span, truth
 
 __all__ = ["Solver"]
@@ -65,7 +66,7 @@ class Solver:
 
     def _on_second_thoughts(self, linear: Linear, conditions: _Conditions) -> bool:
         query = Query(conditions)
-        if query.has_products:  # which the full solvers take very long over, and most proofs do not need
+        if query.has_products or any(map(has_law, query.terms)):  # slow to solve in full, and seldom needed
             weaker = without_alignments(conditions)
             if any(Linear().check(each, _LINEAR_EFFORT) is False for each in dict.fromkeys([weaker, conditions])):
                 return False
