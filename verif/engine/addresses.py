@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from verif.buffer import Buffer, points
-from verif.terms import Term, Value, linear, subterms, weighted
-from verif.terms.core import APP, DIV, ITE, MOD
+from verif.models.packed import ADDRESS_BITS
+from verif.terms import Term, Value, linear, signed, subterms, weighted
+from verif.terms.core import APP, DIV, ITE, MOD, SUM
 
+_LANE = 1 << ADDRESS_BITS
 _WIDE = 1 << 20  # a remainder by this much or more leaves every address as it is
 
 
@@ -59,6 +61,17 @@ def open_choice(address: Value) -> Term | None:
             return condition
         if part.op in (DIV, MOD) and (within := open_choice(part.args[0])) is not None:
             return within
+    return None
+
+
+def moved_lane(word: Value) -> tuple[Value, list[Value], Value] | None:
+    """If a distance was added to a word of packed addresses: its lower part, what must not wrap there, and the rest."""
+    parts, _ = linear(word if not isinstance(word, int) and word.op == SUM else 0)
+    upper = weighted([(part, factor) for part, factor in parts.items() if factor % _LANE == 0])
+    for part, factor in parts.items() if points(upper) else ():
+        if part.op == MOD and part.args[1] * factor == _LANE and points(part):
+            start, distance = part.args[0] * factor, signed(word - upper - part * factor, 32)
+            return None if distance == 0 else (part * factor + distance, [start, start + distance], upper)
     return None
 
 

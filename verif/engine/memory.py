@@ -15,6 +15,7 @@ from verif.engine.state import State
 from verif.engine.views import STRAY, Memory
 from verif.engine.writes import Access, Store, Write, fringes_after, mentions
 from verif.errors import Undecided
+from verif.models.packed import ADDRESS_BITS
 from verif.terms import (
     Term,
     Value,
@@ -71,6 +72,10 @@ class Context(Processor):
     def __setitem__(self, register: Reg, value: Value) -> None:
         if self.on_product is not None and isinstance(value, Term):
             value = self.on_product(self, value)
+        if register.width == 1 and (packed := addresses.moved_lane(value)) is not None:
+            lower, plain, upper = packed
+            if self.session.holds(self.facts, and_(*[within(each, 0, 1 << ADDRESS_BITS) for each in plain])):
+                value = lower % (1 << ADDRESS_BITS) + upper  # so that the address above it shows that it has not moved
         super().__setitem__(register, value)
 
     def one_of(self, address: Value) -> Value:

@@ -27,6 +27,7 @@ from verif.terms import (
     ge,
     gt,
     ite,
+    lanes,
     linear,
     maximum,
     minimum,
@@ -39,7 +40,7 @@ from verif.terms import (
     weighted,
     within,
 )  # fmt: skip
-from verif.terms.core import APP, EQ, GE, ITE, MOD, NOT
+from verif.terms.core import APP, DIV, EQ, GE, ITE, MOD, NOT
 
 Guess = Callable[[Value], Value]  # a cell's value at the start of a pass, by the number of the pass
 _M_REGISTERS = 12
@@ -316,9 +317,13 @@ class Sketch(Processor):
         assert self.end is not None
         before, after = (unpack(concat([state[slot], state[slot + 1]], 32)) for state in (self.start, self.end))
         moves = [signed(b - a, ADDRESS_BITS) for a, b in zip(before, after, strict=True)]
-        pair = {self._placeholder(slot + word): 0 for word in (0, 1)}  # no move depends on it, though that may not show
+        middle = lanes(
+            pack(*[1 << ADDRESS_BITS - 1] * 2, 0), 32, 2
+        )  # no move depends on where, though that may not show
+        moves = [substitute(move, {self._placeholder(slot + n): middle[n] for n in (0, 1)}) for move in moves]
+        carries = {term: 0 for term in subterms(moves) if term.op == DIV and term.args[1] == 1 << ADDRESS_BITS}
         try:
-            steps = [self._at(entry, substitute(move, pair), False) for move in moves]
+            steps = [self._at(entry, transform(move, dict(carries)), False) for move in moves]
         except _Unknowable:
             return {}
         starts = [entry.facts.simplify(a) for a in unpack(concat([entry[slot], entry[slot + 1]], 32))]

@@ -182,8 +182,20 @@ def rejoin(part: Term, parts: arithmetic.Parts) -> int | None:
             whole = y - (upper - other) * m
         elif other.op == MOD and modulo(upper, other.args[1]) is other:
             whole = modulo(y, m * other.args[1])
+        elif (found := _with_quotient(part, other)) is not None:
+            whole = found
         else:
             continue
         del parts[part], parts[other]
         return arithmetic.accumulate(parts, whole, factor)
+    return None
+
+
+def _with_quotient(remainder: Term, other: Term) -> Value | None:
+    """`remainder + m * other`, where the other has the quotient of a number whose larger factors the remainder lost."""
+    m, upper = remainder.args[1], other if other.op == DIV else other.args[0]
+    for part, factor in arithmetic.linear(upper)[0].items():
+        if part.op == DIV and factor == 1 and part.args[1] == m and modulo(part.args[0], m) is remainder:
+            whole: Value = part.args[0] + (upper - part) * m
+            return whole if other.op == DIV else modulo(whole, m * other.args[1])
     return None
