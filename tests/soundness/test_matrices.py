@@ -8,7 +8,22 @@ from twin_runs import assembled, changed, compared, proved, refuted, right, spec
 from verif.engine.state import all_writes
 from verif.prove.attempt import Attempt
 from verif.solve import Solver
-from verif.spec import Field, InOut, Input, Output, UChar, UInt, UShort, WorkList, require, stand_in, unspecified, when
+from verif.spec import (
+    Field,
+    InOut,
+    Input,
+    Output,
+    Span,
+    UChar,
+    UInt,
+    UShort,
+    WorkList,
+    arange,
+    require,
+    stand_in,
+    unspecified,
+    when,
+)
 from verif.terms import forget
 
 BOUNDS = {"lines": (1, 500), "size": (1, 500)}
@@ -282,3 +297,21 @@ def test_a_new_version_must_store_to_a_matrix_all_that_the_old_one_did(count, ex
     old = f"FIELDS $m0, $m1, $m2\nbri 2f\n1: {store}\n2: brnzdec $m1, 1b\nexitz $mzero"
     new = f"FIELDS $m0, $m1, $m2\nREPEAT {count}\n{{{store}; fnop}}\nexitz $mzero"
     assert compared(anything, old, new).verdict == expected
+
+
+def test_a_loop_whose_step_is_loaded_from_a_line_that_the_contract_limits():
+    @spec_of(count=(0, 1000), lines=(1, 50), size=(1, 50))
+    def multiples(m=Input(UInt, shape=SHAPE), out=Output(UInt, Span, "count")):
+        require(m[0] < 5)
+        out[:] = arange(out.size).astype(UInt) * m[0, 0]
+
+    code = """
+        FIELDS $m0, $m1, $m2
+        setzi $m4, <<0 | 1>>
+        REPEAT $m2, 3
+        {st32step $m4, $mzero, $m1+=, 1; fnop}
+        {ld32 $m3, $m0, $mzero, 0; fnop}
+        {add $m4, $m4, $m3; fnop}
+        exitz $mzero
+    """
+    twins(multiples, code, "wrong-output")
