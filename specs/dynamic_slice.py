@@ -113,20 +113,20 @@ def contiguous_slices(T: Type, way: Way) -> None:
     bounds = SHARED | {
         "base": Bound(1, ROOM // T.size, "a base tensor that fills the tile"),
         "size": Bound(1, ROOM // T.size // 2, "a slice and its copy fill the tile"),
-        "negative": Bound(0, 1, "the top bit of the offset, which may have any value"),
+        "skew": Bound(0, 8 - T.size, "the output's address modulo 8, which may be any that its elements allow"),
     }
     symbol = codelet(way.vertex + ("1d" if way is UPDATE and Char == T else "1D"), T)  # the source misspells that one
 
     @vertex(symbol, source, name=f"{way.name}_1d_{T}", bounds=bounds, entry="multi")
     def contiguous(
         offset: Scalar = Input(UInt),
-        base_t: Matrix = way.base(T, size="base", columns="size"),
-        sub_t: Matrix = way.sub(T, size="slices", columns="size"),
+        base_t: Matrix = way.base(T, shape=("base", "size")),
+        sub_t: Matrix = way.sub(T, shape=("slices", "size")),
         flagged: Scalar = FLAGGED,
         slices: Scalar = Field(UInt, "slices"),
         size: Scalar = Field(UInt, "size"),
         remap: Scalar = Ghost("remap"),
     ) -> None:
-        bounded(offset >> 31, "negative")
+        bounded((sub_t if way is SLICE else base_t).address % 8, "skew")
         for n, place in window(offset, slices, base_t.shape[0], remap):
             way.copy(base_t[place], sub_t[n])

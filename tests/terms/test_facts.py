@@ -154,7 +154,7 @@ def check_unions(seed):
         count = random.randint(2, len(paths))
         merged, paths = paths[:count], paths[count:]
         every = [path.facts for path in merged + paths] if random.random() < 0.7 else []
-        facts, selectors = t.Facts.union([path.facts for path in merged], every)
+        facts, selectors = t.union([path.facts for path in merged], every)
         points = frozenset().union(*[path.points for path in merged])
         for point, value_of in world.at.items():
             assert bool(value_of(facts.guard)) == (point in points) == all(map(value_of, facts.conditions))
@@ -235,7 +235,7 @@ def test_a_union_that_knows_every_path_is_named_by_what_its_paths_chose():
     for condition in (t.lt(x, 5), t.lt(y, 5)):
         sides = (condition, t.not_(condition))
         tested = [path.choose(*each) for path in tested for each in zip(sides, path.shares(2), strict=True)]
-    assert t.Facts.union(tested[::2], tested)[0].guard is t.lt(y, 5)
+    assert t.union(tested[::2], tested)[0].guard is t.lt(y, 5)
 
 
 @settings(max_examples=200)

@@ -17,7 +17,7 @@ from verif.engine.runs import runs_of
 from verif.engine.session import Session
 from verif.engine.state import State
 from verif.engine.writes import COLUMN, PASS, Access, Passes, Store, Write
-from verif.terms import Facts, Function, Term, Value, and_, conjuncts, eq, expand, le, lt, subterms, var, within
+from verif.terms import Facts, Function, Term, Value, and_, conjuncts, eq, expand, le, lt, subterms, union, var, within
 from verif.terms.core import APP, ITE
 
 _FEW_PATHS = 4
@@ -73,7 +73,7 @@ def joined(session: Session, states: Sequence[State], old: int) -> list[State]:
                 same = next((old for each, old in paths if each == copy and _same(session, facts, old, piece)), piece)
                 paths.setdefault((copy, same), []).append(state)
     for (copy, piece), takers in paths.items():
-        facts, _ = Facts.union([state.facts for state in dict.fromkeys(takers)], [state.facts for state in states])
+        facts, _ = union([state.facts for state in dict.fromkeys(takers)], [state.facts for state in states])
         write = _write(copy, piece, facts, lasts[takers[0]][0].store)
         if session.scopes:
             session.scopes[-1].accesses += _accesses(write, piece)

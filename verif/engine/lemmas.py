@@ -15,11 +15,11 @@ from verif.terms import Value, and_, eq, implies, not_, within
 class Reach(NamedTuple):
     address: Value
     place: Place
-    index: Value  # of its first cell
+    first: Value  # the index of its first cell
 
     @property
     def inside(self) -> Value:
-        return self.place.buffer.contains(self.place.row, self.index)
+        return self.place.buffer.contains(self.place.row, self.first)
 
     @property
     def extent(self) -> tuple[Value, Value]:
@@ -38,4 +38,4 @@ def lemmas(target: Target, accesses: Sequence[Reach]) -> Value:
 def _is_where_named(access: Reach) -> Value:
     (buffer, row, offset), (start, size) = access.place, access.extent
     into = access.address - offset % buffer.unit - start
-    return and_(eq(into, buffer.flat(row, access.index) * buffer.unit), within(into, 0, size - buffer.unit + 1))
+    return and_(eq(into, buffer.flat(row, access.first) * buffer.unit), within(into, 0, size - buffer.unit + 1))

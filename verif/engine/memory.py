@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from verif.asm.program import Reg
-from verif.buffer import Buffer, coordinates
+from verif.buffer import Buffer
 from verif.engine import addresses, lines
 from verif.engine.addresses import Place
-from verif.engine.lemmas import Reach, lemmas
-from verif.engine.processor import WORD, Processor
+from verif.engine.locating import Locator
+from verif.engine.margins import all_inside, is_near, runs_in_line, shares_word
 from verif.engine.session import Viewed
 from verif.engine.state import State
 from verif.engine.views import STRAY, Memory
 from verif.engine.writes import Access, Store, Write, fringes_after, mentions
 from verif.errors import Undecided
-from verif.models.packed import ADDRESS_BITS
 from verif.terms import (
     Term,
     Value,
@@ -24,41 +23,33 @@ from verif.terms import (
     concat,
     eq,
     evaluate,
-    ge,
-    implies,
     ite,
     lanes,
-    le,
-    linear,
-    lt,
     not_,
     or_,
     within,
-)  # fmt: skip
-from verif.terms.core import APP, ITE
+)
+from verif.terms.core import APP
 
 SUPERVISOR = 6
 _FEW_WRITES = 16
 
 
-class Context(Processor):
+class Context(Locator):
     """A worker or the supervisor: the whole of `Machine`."""
 
     def __init__(self, memory: Memory, number: int) -> None:
-        super().__init__(memory.session, number == SUPERVISOR)
+        super().__init__(memory.session, number == SUPERVISOR, memory.fixed)
         self.memory, self.number = memory, number
         self.on_access: Callable[[State, Access], None] | None = None
         self.on_product: Callable[[Context, Term], Value] | None = None
         self._writes: list[Write] = []
         self._fringes: dict[tuple[Buffer, Value], Value] = {}
         self._stored: tuple[Buffer, Value] | None = None
-        self._reached: list[Reach] = []  # by this bundle
 
     def begin(self) -> None:
-        self._writes, self._fringes, self._stored, self._reached = [], self.state.fringes, None, []
-
-    def require(self, condition: Value, kind: str, message: str, fact: str | None = None) -> None:
-        super().require(implies(lemmas(self.target, self._reached), condition), kind, message, fact)
+        super().begin()
+        self._writes, self._fringes, self._stored = [], self.state.fringes, None
 
     def commit(self) -> State:
         state = super().commit()
@@ -72,16 +63,7 @@ class Context(Processor):
     def __setitem__(self, register: Reg, value: Value) -> None:
         if self.on_product is not None and isinstance(value, Term):
             value = self.on_product(self, value)
-        if register.width == 1 and (packed := addresses.moved_lane(value)) is not None:
-            lower, plain, upper = packed
-            if self.session.holds(self.facts, and_(*[within(each, 0, 1 << ADDRESS_BITS) for each in plain])):
-                value = lower % (1 << ADDRESS_BITS) + upper  # so that the address above it shows that it has not moved
         super().__setitem__(register, value)
-
-    def one_of(self, address: Value) -> Value:
-        while isinstance(address := self.facts.simplify(address), Term) and address.op == ITE:
-            address = address.args[1 if self.decide(address.args[0]) else 2]
-        return self.enumerate(address)
 
     def stack_under(self, address: Value) -> int:
         place = addresses.place(self.facts.simplify(addresses.bare(self.one_of(address))), [])
@@ -90,70 +72,6 @@ class Context(Processor):
         if not isinstance(offset := self.enumerate(place.offset), int):
             raise Undecided("cannot tell how much of the stack is in use")
         return offset if 0 <= offset <= evaluate(place.buffer.size(0)) else 0
-
-    def _locate(self, address: Value, size: int, verb: str) -> Place | None:
-        address = self.facts.simplify(address)
-        for _ in range(16):
-            plain = self.facts.simplify(addresses.bare(address))
-            if (condition := addresses.open_choice(plain)) is None:
-                break
-            self.decide(condition)
-            address = self.facts.simplify(address)
-        self.session.use(self.facts, address)
-        self.holds(eq(address % size, 0), f"a {size}-byte {verb} may be misaligned")
-        place = addresses.place(plain, self.memory.fixed)
-        if place is None:
-            return None
-        self.holds(self._is_unwrapped(address, plain, place.buffer), f"the address of a {verb} may wrap round")
-        for part in addresses.low_bits(place.offset):
-            self.enumerate(part)
-        offset = self.facts.simplify(place.offset)
-        return Place(place.buffer, place.row, self.enumerate(offset) if place.buffer.role == "stack" else offset)
-
-    def _is_unwrapped(self, address: Value, plain: Value, buffer: Buffer) -> Value:
-        """A cell that a matrix contains is in memory, so there it is enough that the low bits agree."""
-        if not buffer.has_lines:
-            return eq(plain, address)
-        modulus = min(1 << max(self.facts.span(address)[1], self.target.memory_end).bit_length(), WORD)
-        return and_(within(address, 0, modulus), eq((address - plain) % modulus, 0))
-
-    def _indices(self, place: Place, address: Value, cells: int) -> list[Value]:
-        """The index of each cell of an access."""
-        indices = self._named(place, cells)
-        self._reached.append(Reach(address, place, indices[0]))
-        return indices
-
-    def _named(self, place: Place, cells: int) -> list[Value]:
-        buffer, row, offset = place
-        first = self.facts.simplify(offset // buffer.unit)
-        if not buffer.has_lines:
-            return [first + lane for lane in range(cells)]
-        for choice in [part for part in linear(first)[0] if part.op == ITE and not self.session.counters]:
-            _ = self.holds(choice.args[0]) or self.holds(not_(choice.args[0]))  # as a worker that has work knows
-        first = self.facts.simplify(first)
-        indices = [self._in_line(buffer, row, first)]
-        if cells > 1 and (last := self._in_line(buffer, row, first + cells - 1)) is not indices[0] + cells - 1:
-            return [*indices, *[self._in_line(buffer, row, first + lane) for lane in range(1, cells - 1)], last]
-        if (same := eq(buffer.size(row), self.facts.simplify(buffer.size(row)))) not in (1, *self.facts.conditions):
-            self.facts = self.facts.given(same)  # a solver would not see it, where the path has fixed a factor
-        return [indices[0] + lane for lane in range(cells)]
-
-    def _in_line(self, buffer: Buffer, row: Value, flat: Value) -> Value:
-        line, *rest = lines.place_of(self, buffer, row, flat)
-        if not self.holds(within(line, -WORD // 2, WORD // 2)):  # it comes from a sum that the code lets wrap round
-            line %= WORD
-        for share in () if self.session.counters else lines.shares(line):
-            self.session.shares[share] = None
-            self.enumerate(share)
-        return self.facts.simplify(buffer.index(line, *rest))
-
-    def _in_own_line(self, buffer: Buffer, row: Value, index: Value) -> Value:
-        """Follow apart the inputs on which a cell lies just before its line, or just after it."""
-        column, width = coordinates(index)[-1], buffer.sizes(row)[-1]
-        for step, beyond in ((-1, lt(column, 0)), (1, ge(column, width))):
-            if not self.holds(not_(beyond)) and self.decide(beyond):
-                return self.facts.simplify(lines.seen_from(step, buffer, row, index))
-        return index
 
     def _view(self, buffer: Buffer, row: Value, look: Value = 0) -> Callable[[Value], Value]:
         if (buffer, row) not in self._fringes:
@@ -196,7 +114,7 @@ class Context(Processor):
             self.on_access(self.state, access)
 
     def load(self, address: Value, size: int, dropped: bool = False) -> Value:
-        place = self._locate(address, size, "load")
+        place = self.locate(address, size, "load")
         mapped = within(address, self.target.memory_start, self.target.memory_end - size + 1)
         if place is None:
             if self.session.counters:
@@ -205,34 +123,21 @@ class Context(Processor):
             return 0 if dropped else self.fresh(STRAY, 8 * size)
         buffer, row, offset = place
         unit = buffer.unit
-        indices = self._indices(place, address, max(size // unit, 1))
-        inside = _all_inside(buffer, row, indices)
+        indices = self.indices(place, address, max(size // unit, 1))
+        inside = all_inside(buffer, row, indices)
         if not buffer.has_lines and (dropped or buffer.role == "output"):  # not worth a solver's time
             sure = self.session.plainly(self.facts, inside)
         else:
             sure = self.holds(inside, patient=buffer.has_lines)
         if not sure:
-            self.holds(or_(self._is_near(place, indices, address), mapped), "a load may be from an unmapped address")
+            near = is_near(self.facts, place, indices, address)
+            self.holds(or_(near, mapped), "a load may be from an unmapped address")
         if dropped:
             return 0
         cells = [self._cell(place, index, address + lane * unit, sure) for lane, index in enumerate(indices)]
-        for run in _runs(indices) if buffer.writable else ():
+        for run in runs_in_line(indices) if buffer.writable else ():
             self._record(Access(buffer, row, indices[run[0]], len(run), False, not sure, self.facts, self.location))
         return concat(cells, 8 * unit) if size >= unit else bits(cells[0] >> 8 * (offset % unit), 0, 8 * size)
-
-    def _is_near(self, place: Place, indices: list[Value], address: Value) -> Value:
-        """Enough for a load to be mapped: it is in the slack after some line, or in words that hold some of one."""
-        buffer, row, _ = place
-        ways, per_word = [], 4 // buffer.unit
-        into = address % 4 // buffer.unit if len(indices) < per_word else 0  # from the start of its word
-        for run in _runs(indices):
-            first = self.facts.simplify(indices[run[0]] - run[0] - into)
-            for index in dict.fromkeys(lines.names_nearby(self.facts, buffer, row, first)):
-                column, width = coordinates(index)[-1] + into, buffer.sizes(row)[-1]
-                ends = le((column + len(indices) - width) * buffer.unit, buffer.slack)
-                ways.append(and_(buffer.exists(row, index), ge(column, 0), ends))
-                ways.append(and_(*[_shares_word(buffer, row, index + n) for n in range(0, len(indices), per_word)]))
-        return or_(*ways)
 
     def _cell(self, place: Place, index: Value, address: Value, sure: bool) -> Value:
         buffer, row, _ = place
@@ -240,7 +145,7 @@ class Context(Processor):
             # Each of a worker's loads is an unknown of its own, since another worker may store between two of them.
             apart = self.session.in_launch or (buffer.has_lines and not sure)
             value = self._view(buffer, row, self.fresh("look", 32) if apart else 0)(index)
-            known = 1 if sure or buffer.has_lines else _shares_word(buffer, row, index - address % 4 // buffer.unit)
+            known = 1 if sure or buffer.has_lines else shares_word(buffer, row, index - address % 4 // buffer.unit)
             if self.holds(known):
                 return value
         else:
@@ -256,18 +161,18 @@ class Context(Processor):
         return buffer, index
 
     def store(self, address: Value, size: int, value: Value) -> None:
-        place = self._locate(address, size, "store")
+        place = self.locate(address, size, "store")
         if place is None or not place.buffer.writable:
             raise Undecided("a store may lie outside the outputs")
         buffer, row, _ = place
-        indices = self._indices(place, address, size // buffer.unit)
+        indices = self.indices(place, address, size // buffer.unit)
         values = [self.facts.simplify(cell) for cell in lanes(value, 8 * buffer.unit, len(indices))]
         changed = list(range(len(values)))
         if buffer.role != "stack":
             held = self._view(buffer, row)
             changed = [lane for lane in changed if not self._is_as_loaded(values[lane], held(indices[lane]))]
-        if buffer.has_lines and not self.holds(_all_inside(buffer, row, indices, changed), patient=True):
-            indices = [self._in_own_line(buffer, row, x) if n in changed else x for n, x in enumerate(indices)]
+        if buffer.has_lines and not self.holds(all_inside(buffer, row, indices, changed), patient=True):
+            indices = [self.in_own_line(buffer, row, x) if n in changed else x for n, x in enumerate(indices)]
         store = Store(self.number, self.location, len(changed) == len(values))
         whole = self._check_store(place, indices, changed, store)
         self._stored = (buffer, row)
@@ -280,49 +185,29 @@ class Context(Processor):
             self.holds(
                 or_(buffer.contains(row, indices[lane]), kept), f"a store may change a byte next to {buffer.name}"
             )
-        for run in _runs(indices, changed):
+        for run in runs_in_line(indices, changed):
             written = tuple(values[lane] for lane in run)
             self._writes.append(Write(buffer, row, indices[run[0]], written, self.facts, store))
 
     def _check_store(self, place: Place, indices: list[Value], changed: list[int], store: Store) -> bool:
         """Each word must hold some of the buffer. Returns whether all of the store is sure to lie within it."""
         buffer, row, _ = place
-        inside, per_word = _all_inside(buffer, row, indices), 4 // buffer.unit
+        inside, per_word = all_inside(buffer, row, indices), 4 // buffer.unit
         # Where it is worth asking, that is one question, and not one a lane.
         whole = (buffer.has_lines or 1 < per_word < len(indices)) and self.holds(inside, patient=buffer.has_lines)
         firsts = []  # of each word, as seen from the line of a cell that changes
         for start in () if whole else range(0, len(indices), per_word):
             lane = next((lane for lane in changed if start <= lane < start + per_word), start)
             firsts.append(indices[lane] - (lane - start))
-        touching = and_(*[_shares_word(buffer, row, first) for first in firsts])
+        touching = and_(*[shares_word(buffer, row, first) for first in firsts])
         self.holds(touching, f"a store may lie outside {buffer.name}")
         whole = whole or per_word == 1 or self.session.plainly(self.facts, inside)
         told = store if len({lane // per_word for lane in changed}) * per_word == len(indices) else None
         access = Access(buffer, row, indices[0], len(indices), True, not whole, self.facts, self.location, told)
-        if buffer.has_lines and not (whole and len(_runs(indices)) == 1):
+        if buffer.has_lines and not (whole and len(runs_in_line(indices)) == 1):
             for first in firsts or indices[::per_word]:
                 for each in lines.under_every_name(access._replace(first=first, cells=per_word)):
                     self._record(each)
         else:
             self._record(access)
         return whole
-
-
-def _runs(indices: Sequence[Value], chosen: Sequence[int] | None = None) -> list[list[int]]:
-    """The chosen lanes of an access, or else all, in groups whose cells follow one another in one line."""
-    runs: list[list[int]] = []
-    for lane in range(len(indices)) if chosen is None else chosen:
-        if runs and runs[-1][-1] == lane - 1 and indices[lane] - indices[lane - 1] == 1:
-            runs[-1].append(lane)
-        else:
-            runs.append([lane])
-    return runs
-
-
-def _shares_word(buffer: Buffer, row: Value, first: Value) -> Value:
-    """Whether the word that starts with this cell holds some of the cell's line, or would if that were not empty."""
-    return and_(buffer.exists(row, first), within(coordinates(first)[-1], 1 - 4 // buffer.unit, buffer.sizes(row)[-1]))
-
-
-def _all_inside(buffer: Buffer, row: Value, indices: Sequence[Value], chosen: Sequence[int] | None = None) -> Value:
-    return and_(*[buffer.contains(row, indices[run[0]], len(run)) for run in _runs(indices, chosen)])

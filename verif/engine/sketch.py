@@ -45,6 +45,7 @@ from verif.terms.core import APP, DIV, EQ, GE, ITE, MOD, NOT
 Guess = Callable[[Value], Value]  # a cell's value at the start of a pass, by the number of the pass
 _M_REGISTERS = 12
 _WIDE = 1 << 20
+_MIDDLE = 1 << ADDRESS_BITS - 1  # of the range of a packed address
 
 
 class Prefetch:
@@ -317,9 +318,7 @@ class Sketch(Processor):
         assert self.end is not None
         before, after = (unpack(concat([state[slot], state[slot + 1]], 32)) for state in (self.start, self.end))
         moves = [signed(b - a, ADDRESS_BITS) for a, b in zip(before, after, strict=True)]
-        middle = lanes(
-            pack(*[1 << ADDRESS_BITS - 1] * 2, 0), 32, 2
-        )  # no move depends on where, though that may not show
+        middle = lanes(pack(_MIDDLE, _MIDDLE, 0), 32, 2)  # no move depends on where, though that may not show
         moves = [substitute(move, {self._placeholder(slot + n): middle[n] for n in (0, 1)}) for move in moves]
         carries = {term: 0 for term in subterms(moves) if term.op == DIV and term.args[1] == 1 << ADDRESS_BITS}
         try:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from verif.terms import Facts, Value, conjuncts, ite, not_, or_
+from verif.terms import Facts, Value, conjuncts, ite, not_, or_, union
 
 if TYPE_CHECKING:
     from verif.buffer import Buffer
@@ -75,7 +75,7 @@ def merge(states: Sequence[State], facts: Facts | None = None, every: Sequence[S
     first = states[0]
     if len(states) == 1:
         return first if facts is None else first.updated(facts)
-    united, selectors = Facts.union([state.facts for state in states], [state.facts for state in every])
+    united, selectors = union([state.facts for state in states], [state.facts for state in every])
 
     picks = dict(zip(states, selectors, strict=True))
 

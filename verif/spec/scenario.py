@@ -11,6 +11,7 @@ from typing import Any
 from verif.buffer import Buffer, Role, coordinates
 from verif.errors import InputError, Location, VerifError
 from verif.models.target import Target
+from verif.spec import packing
 from verif.spec.fields import ANY, DeltaN, Entries, Extent, Layout, NestedField, NumberField, VectorField
 from verif.spec.matrices import Matrix, WantsFlat, grouped
 from verif.spec.registry import Spec
@@ -27,13 +28,10 @@ from verif.terms import (
     evaluator,
     ge,
     ite,
-    lanes,
     le,
-    lt,
     select,
     span,
     subterms,
-    weighted,
 )
 from verif.terms.core import APP
 
@@ -285,19 +283,14 @@ class Scenario(Run):
         return (self._count(name, field, row), *[self._extent(extent, row) for extent in inner])
 
     def _entries(self, name: str, kind: Type, entries: Entries) -> Callable[[Value, Value], Value]:
-        first = [self._extent(extent) for extent in entries.first]
+        first, rows = [self._extent(extent) for extent in entries.first], self._extent(entries.rows)
 
-        def entry(_: Value, index: Value) -> Value:
-            row, place = (index - len(first)) // len(entries.each), (index - len(first)) % len(entries.each)
-            if isinstance(index, int) and not 0 <= index - len(first) < len(entries.each) * span(rows)[1]:
-                return kind.to_bits(select(first, index))
-            later = select([self._extent(extent, row) for extent in entries.each], place)
-            return kind.to_bits(ite(lt(index, len(first)), select(first, index), later))
+        def of_row(row: Value) -> list[Value]:
+            return [self._extent(extent, row) for extent in entries.each]
 
-        rows = self._extent(entries.rows)
-        for value in (*first, *[self._extent(extent, 0) for extent in entries.each if rows != 0]):
+        for value in (*first, *(of_row(0) if rows != 0 else ())):
             self._fitting(value, *kind.limits, f"an entry of `{name}`")
-        return entry
+        return lambda _, index: kind.to_bits(packing.entry(first, of_row, len(entries.each), rows, index))
 
     def _count(self, name: str, field: VectorField, row: Value | None) -> Value:
         size = field.size
@@ -376,29 +369,11 @@ class Scenario(Run):
         ]
 
     def _vertex_state(self) -> Buffer:
-        """The fields in order, each at its natural alignment. Padding holds anything."""
+        """Padding holds anything."""
         fields = [self._words[name] for name in self.spec.parameters if name in self._words]
         padding = self.unknown("padding", 0, 255)
 
-        @cache
-        def words() -> list[Value]:
-            placed: list[list[tuple[Value, int]]] = []
-            end = 0
-
-            def put(size: int, value: Value) -> None:
-                nonlocal end
-                if end % 4 == 0:
-                    placed.append([])
-                placed[-1].append((value, 1 << 8 * (end % 4)))
-                end += size
-
-            for size, value in [*(piece for field in fields for piece in field), (4, None)]:
-                while end % size:
-                    put(1, padding(end))
-                for word in [] if value is None else lanes(value, 32, 2) if size == 8 else [value]:
-                    put(min(size, 4), word)
-            return [weighted(pieces) for pieces in placed]
-
+        words = cache(lambda: packing.words(fields, padding))
         wide = any(isinstance(f, NumberField) and f.type and f.type.size == 8 for f in self.spec.parameters.values())
         state = self._buffer("vertex state", "state", "uint", 4, 8 if wide else 4)
         state.length, state.content = lambda _: len(words()), lambda _, index: select(words(), index)

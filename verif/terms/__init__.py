@@ -29,11 +29,12 @@ from verif.terms.logic import (
     weakened,
     within,
 )
+from verif.terms.paths import union
 from verif.terms.rewriting import Model, define, evaluate, evaluator, expand, rebuild, substitute, transform
 
 __all__ = [
     "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "conjuncts", "define", "divide", "eq",
     "evaluate", "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum",
     "memo", "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
-    "total", "transform", "truth", "var", "weakened", "weighted", "within",
+    "total", "transform", "truth", "union", "var", "weakened", "weighted", "within",
 ]  # fmt: skip

@@ -5,25 +5,24 @@ Everything here errs one way only: a condition may be left open although it foll
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import gcd, prod
+from math import gcd
 
 from verif.errors import Undecided
-from verif.terms.arithmetic import Parts, accumulate, linear, total, weighted
-from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, MUL, NOT, OR, SUM, Term, Value, memo
+from verif.terms.arithmetic import Parts, accumulate, linear
+from verif.terms.core import AND, APP, CONDITIONS, DIV, EQ, GE, ITE, MOD, NOT, OR, SUM, Term, Value, memo
 from verif.terms.division import reciprocal
 from verif.terms.logic import and_, not_, or_, truth
+from verif.terms.low_bits import LowBits, age, tracked
 from verif.terms.rewriting import rebuild
 
 Row = tuple[Parts, int]  # a sum that is not negative
 _supports = memo()
 _WHOLE = 1 << 8192
-_LARGEST_RESIDUE = 64  # low bits are tracked for alignment, not for data
 _WIDE = 1 << 16
 _ELIMINATIONS = 24  # steps that one inequality may take
 
 
-class Facts:
+class Facts(LowBits):
     """An immutable set of conditions, made from its parent by adding one.
 
     A *choice* is a condition that picks this path out from its siblings; any other condition is already true of every
@@ -31,27 +30,19 @@ class Facts:
     tell when it has every path of an ancestor back.
     """
 
-    __slots__ = (
-        "_changed", "_clauses", "_congruent", "_guard", "_ranges", "_residues", "_rows", "_simple", "_spans",
-        "_waiting", "choice", "conditions", "impossible", "parent", "share",
-    )  # fmt: skip
+    __slots__ = ("_changed", "_clauses", "_guard", "_ranges", "_rows", "choice", "conditions", "parent", "share")
 
     def __init__(self) -> None:
+        super().__init__()
         self.parent: Facts | None = None
         self.conditions: tuple[Value, ...] = ()
         self.choice: Value = 1
         self.share = _WHOLE
-        self.impossible = False
         self._ranges: dict[Term, tuple[int, int]] = {}
         self._rows: dict[Term, tuple[Row, ...]] = {}  # each under its newest part
-        self._residues: dict[Term, tuple[int, int]] = {}  # (power of two, remainder)
-        self._congruent: dict[Term, tuple[int, Value]] = {}  # (power of two, older terms with the same remainder)
-        self._waiting: tuple[tuple[Value, int, int], ...] = ()  # remainders of values whose lower bits are not known
         self._clauses: tuple[Term, ...] = ()
         self._changed: set[Term] = set()  # since the clauses were last looked at
         self._guard: Value | None = 1
-        self._simple: dict[Term, Value] = {}
-        self._spans: dict[Term, tuple[int, int]] = {}
 
     # Making paths
 
@@ -94,25 +85,6 @@ class Facts:
             self._guard = and_(self.parent.guard, self.choice)
         return self._guard
 
-    @staticmethod
-    def union(paths: Sequence[Facts], every: Sequence[Facts] = ()) -> tuple[Facts, list[Value]]:
-        """The path made of several that exclude one another, and the condition that picks out each within it.
-
-        `every` may have all the paths that the executions of their common ancestor can be on, these among them.
-        """
-        ancestor = _common_ancestor(paths)
-        selectors = [and_(*[step.choice for step in _steps(ancestor, path)]) for path in paths]
-        share = sum(path.share for path in paths)
-        if share == ancestor.share:
-            return ancestor, selectors
-        if every and len(paths) > 1:  # what they all chose is far shorter than a list of them, if no other did
-            choices = [step.choice for path in (paths[0], paths[-1]) for step in _steps(ancestor, path)]
-            common = and_(*[each for each in dict.fromkeys(choices) if all(path.knows(each) for path in paths)])
-            there = and_(ancestor.guard, common)
-            if all(path.simplify(there) == 0 for path in set(every).difference(paths)):
-                return ancestor.choose(common, share), selectors
-        return ancestor.choose(_covered(ancestor, paths), share), selectors
-
     def knows(self, condition: Value) -> bool:
         return condition in self.conditions or self.simplify(condition) == 1
 
@@ -145,7 +117,7 @@ class Facts:
     def _not_negative(self, value: Value) -> None:
         parts, constant = linear(value)
         if len(parts) > 1:
-            newest = max(parts, key=_age)
+            newest = max(parts, key=age)
             self._rows[newest] = ((parts, constant), *self._rows.get(newest, ())[:5])
         slack = self._extent(parts, constant)[1]
         if slack < 0:
@@ -182,7 +154,7 @@ class Facts:
             self._simple.clear()
             self._spans.clear()
             self.impossible |= self.span(term)[0] > self.span(term)[1]
-            if low == high and term.op == MOD and _tracked(term.args[1]):
+            if low == high and term.op == MOD and tracked(term.args[1]):
                 self._waiting += ((term.args[0], term.args[1], low),)
 
     def _propagate(self) -> None:
@@ -201,107 +173,7 @@ class Facts:
                         self._learn(clause.args[settled.index(None)] if None in settled else 0, 1)
                         progress = True
 
-    def _settled(self, condition: Value) -> int | None:
-        low, high = self.span(condition)
-        return low if low == high else None
-
-    def _learn_residue(self, value: Value, modulus: int, remainder: int) -> bool:
-        has_product = any(part.op == MUL for part in linear(value)[0])
-        if has_product:  # whose factors may have become known since
-            value = weighted([(self._product(p), f) for p, f in linear(value)[0].items()], linear(value)[1])
-        known, residue = self._own_low_bits(value)
-        self.impossible |= (residue - remainder) % gcd(known, modulus) != 0
-        parts, constant = linear(value)
-        unknown = []
-        for part, factor in parts.items():
-            known, residue = self._own_low_bits(part)
-            if known * factor % modulus == 0:
-                constant += factor * residue
-            else:
-                unknown.append((part, factor))
-        if len(unknown) > 1 and has_product:
-            self._learn_congruence(unknown, remainder - constant, modulus)
-        if len(unknown) != 1:
-            return not (unknown or has_product)
-        ((part, factor),) = unknown
-        unit = gcd(factor, modulus)
-        modulus //= unit
-        remainder = (remainder - constant) // unit * pow(factor // unit, -1, modulus) % modulus
-        if modulus > self._residues.get(part, (1, 0))[0]:
-            self._residues[part] = (modulus, remainder)
-            self._simple.clear()
-            self._spans.clear()
-        self.impossible |= self.span(part)[0] > self.span(part)[1]
-        if part.op == DIV and _tracked(d := part.args[1]) and _tracked(d * modulus):
-            known, residue = self._low_bits(part.args[0])
-            return known >= d and self._learn_residue(part.args[0], d * modulus, remainder * d + residue % d)
-        return not has_product
-
-    def _product(self, part: Term) -> Value:
-        """A product, with each factor that has one value here replaced by it."""
-        return (
-            prod([low if (low := self._settled(x)) is not None else x for x in part.args]) if part.op == MUL else part
-        )
-
-    def _learn_congruence(self, parts: list[tuple[Term, int]], remainder: int, modulus: int) -> None:
-        """The low bits of a sum, such as the address of a line, tell those of its newest part from the others'."""
-        unit = gcd(modulus, *[factor for _, factor in parts])
-        newest, own = max(parts, key=lambda pair: pair[0].serial)
-        modulus //= unit
-        if own // unit % 2 and self._congruent.get(newest, (1, 0))[0] < modulus:
-            others = weighted(
-                [(part, -factor // unit) for part, factor in parts if part is not newest], remainder // unit
-            )
-            self._congruent = self._congruent | {newest: (modulus, others * pow(own // unit, -1, modulus))}
-            self._simple.clear()
-
     # Asking
-
-    def _low_bits(self, value: Value) -> tuple[int, int]:
-        """(m, r) such that `value % m == r`, for as large a power of two as is known."""
-        found = self._own_low_bits(value)
-        known = _LARGEST_RESIDUE
-        for newest in sorted(self._congruent, key=_age, reverse=True):
-            if factor := linear(value)[0].get(newest):
-                modulus, others = self._congruent[newest]
-                value, known = value + (others - newest) * factor, gcd(known, modulus * factor)
-                modulus, remainder = self._own_low_bits(value)
-                found = max(found, (gcd(modulus, known), remainder % gcd(modulus, known)))
-        return found
-
-    def _own_low_bits(self, value: Value) -> tuple[int, int]:
-        low, high = self.span(value)
-        if isinstance(value, int) or low == high:
-            return _LARGEST_RESIDUE, low % _LARGEST_RESIDUE
-        modulus, remainder = 1, 0
-        if value.op == SUM:
-            modulus, remainder = _LARGEST_RESIDUE, value.constant
-            for part, factor in zip(value.args, value.factors, strict=False):
-                known, residue = self._own_low_bits(part)
-                modulus, remainder = gcd(modulus, known * factor), remainder + factor * residue
-        elif value.op == ITE and self._has_low_bits:
-            (modulus, remainder), (known, residue) = map(self._own_low_bits, value.args[1:])
-            modulus = gcd(modulus, known, remainder - residue)
-        elif value.op == MUL and self._residues:
-            modulus, remainder = _LARGEST_RESIDUE, 1
-            for known, residue in map(self._low_bits, value.args):
-                modulus = gcd(modulus * known, modulus * residue, known * remainder, _LARGEST_RESIDUE)
-                remainder *= residue
-        elif value.op in (DIV, MOD) and isinstance(d := value.args[1], int) and self._has_low_bits:
-            known, residue = self._low_bits(value.args[0])
-            if value.op == MOD:
-                modulus, remainder = gcd(known, d), residue
-            elif known % d == 0:
-                modulus, remainder = known // d, residue // d
-        return max((modulus, remainder % modulus), self._residues.get(value, (1, 0)))
-
-    @property
-    def _has_low_bits(self) -> bool:
-        return bool(self._residues or self._congruent)
-
-    def alignments(self) -> frozenset[tuple[Term, tuple[int, Value]]]:
-        """What is known of the low bits of unknowns."""
-        return frozenset([item for item in self._residues.items() if item[0].op == APP] + [*self._congruent.items()])
 
     def span(self, value: Value) -> tuple[int, int]:
         """Bounds on a value here, both included."""
@@ -360,7 +232,7 @@ class Facts:
             linked = [part for part in parts if part.op == DIV or part in self._rows]
             if high < 0 or not linked:
                 continue
-            part = max(linked, key=_age)
+            part = max(linked, key=age)
             factor = parts[part]
             rest = {other: its for other, its in parts.items() if other is not part}
             stack.append((rest, constant + factor * self.span(part)[factor < 0]))
@@ -439,7 +311,7 @@ class Facts:
     def _quotient(self, term: Term, x: Term, d: int) -> Value:
         if (exact := reciprocal(x, d, self.span)) is not None:
             return self.simplify(exact)
-        if self._has_low_bits and _tracked(d) and x.constant:
+        if self._has_low_bits and tracked(d) and x.constant:
             known, residue = self._low_bits(x - x.constant)
             if known >= d:
                 return (x - x.constant) // d + (residue % d + x.constant) // d
@@ -449,28 +321,12 @@ class Facts:
         low, high = self.span(x)
         if low // m == high // m:
             return x - low // m * m
-        if not _tracked(m):
+        if not tracked(m):
             return x if self._follows(x) and self._follows(m - 1 - x) else term
         known, residue = self._low_bits(x)
         if known >= m or known == 1:
             return term if known == 1 else residue % m
         return self.simplify(x // known) % (m // known) * known + residue
-
-    def _unshifted(self, term: Term) -> Value:
-        """Write `d * (x // d)` as `x` less its remainder, where that is known."""
-        parts, constant = linear(term)
-        replaced = []
-        for part, factor in zip(term.args, term.factors, strict=False):
-            factors = list(part.args) if part.op == MUL else [part]
-            for each in factors:
-                if each.op == DIV and _tracked(d := each.args[1]) and factor % d == 0:
-                    known, residue = self._low_bits(each.args[0])
-                    if known >= d:
-                        del parts[part]
-                        factors.remove(each)
-                        replaced.append((prod(factors, start=each.args[0] - residue % d), factor // d))
-                        break
-        return total(parts, constant) + weighted(replaced) if replaced else term
 
 
 def _support(term: Term) -> frozenset[Term]:
@@ -484,45 +340,3 @@ def _support(term: Term) -> frozenset[Term]:
 
 def _stays(term: Term) -> bool:
     return term.op == APP and term.function.stays
-
-
-def _age(term: Term) -> int:
-    return term.serial
-
-
-def _tracked(modulus: Value) -> bool:
-    return isinstance(modulus, int) and _LARGEST_RESIDUE % modulus == 0
-
-
-def _steps(ancestor: Facts, path: Facts) -> list[Facts]:
-    """The way down from `ancestor`, without it, to `path`."""
-    steps = []
-    while path is not ancestor:
-        steps.append(path)
-        assert path.parent is not None
-        path = path.parent
-    return steps[::-1]
-
-
-def _common_ancestor(paths: Sequence[Facts]) -> Facts:
-    ancestor = paths[0]
-    for path in paths[1:]:
-        while path is not ancestor:
-            if len(path.conditions) < len(ancestor.conditions):
-                path, ancestor = ancestor, path
-            assert path.parent is not None
-            path = path.parent
-    return ancestor
-
-
-def _covered(ancestor: Facts, paths: Sequence[Facts]) -> Value:
-    """The condition, within `ancestor`, of being on one of `paths`."""
-    branches: dict[Facts, list[Facts]] = {}
-    for path in paths:
-        branches.setdefault(_steps(ancestor, path)[0], []).append(path)
-    return or_(
-        *[
-            step.choice if sum(path.share for path in below) == step.share else and_(step.choice, _covered(step, below))
-            for step, below in branches.items()
-        ]
-    )
