@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal
 
-from verif.terms import Function, Value, and_, eq, linear, memo, var, within
-from verif.terms.core import APP, ITE
+from verif.terms import Function, Value, and_, eq, memo, var, within
+from verif.terms.core import APP, ITE, SUM
 
 Role = Literal["state", "table", "input", "output", "stack"]
 FAR = 1 << 40  # more than any row or index
@@ -106,7 +106,7 @@ def points(value: Value) -> bool:
 
 def coordinates(index: Value) -> tuple[Value, ...]:
     """A cell's line, if it has one, and then its column."""
-    for part in linear(index)[0]:
+    for part in () if isinstance(index, int) else index.args if index.op == SUM else (index,):
         if part.op == APP and part.function.owner is _LINE:
             return (*part.args, index - part)
     return (index,)

@@ -26,6 +26,8 @@ from verif.terms import (
     ite,
     linear,
     lt,
+    maximum,
+    ne,
     not_,
     or_,
     subterms,
@@ -143,7 +145,7 @@ def under_every_name(word: Access) -> Iterator[Access]:
     """An access to a word that holds some of its line, and the same as seen from the lines that it reaches into."""
     yield word
     for first, reaches in other_names(word.facts, word.buffer, word.row, word.first):
-        yield word._replace(first=first, facts=word.facts.choose(reaches))
+        yield word._replace(first=first, facts=word.facts.choose(reaches), is_spill=True)
 
 
 def seen_from(step: int, buffer: Buffer, row: Value, index: Value) -> Value:
@@ -159,6 +161,18 @@ def _beside(line: list[Value], counts: list[Value], step: int) -> list[Value]:
     last, first = (counts[-1] - 1, 0)[::step]
     carry, outer = eq(line[-1], last), _beside(line[:-1], counts[:-1], step)
     return [*[ite(carry, new, old) for new, old in zip(outer, line, strict=False)], ite(carry, first, line[-1] + step)]
+
+
+def may_share_words(buffer: Buffer, row: Value, a: Value, b: Value) -> Value:
+    """Whether two cells lie in different lines, between which no line is sure to start a word."""
+    one, other = coordinates(a)[:-1], coordinates(b)[:-1]
+    later = maximum(one[-1], other[-1])
+    ways = [_starts_word(buffer, row, buffer.index(*[1] * len(one), 0))]  # then every line does
+    for group in (2, 4):
+        start = buffer.index(*one[:-1], later // group * group, 0)
+        between = and_(*map(eq, one[:-1], other[:-1]), ne(one[-1] // group, other[-1] // group))
+        ways.append(and_(between, _starts_word(buffer, row, start)))
+    return not_(or_(and_(*map(eq, one, other)), *ways))
 
 
 def _starts_word(buffer: Buffer, row: Value, index: Value) -> Value:

@@ -125,10 +125,11 @@ class Context(Locator):
         unit = buffer.unit
         indices = self.indices(place, address, max(size // unit, 1))
         inside = all_inside(buffer, row, indices)
-        if not buffer.has_lines and (dropped or buffer.role == "output"):  # not worth a solver's time
+        straddles = len(runs_in_line(indices)) > 1
+        if straddles or (not buffer.has_lines and (dropped or buffer.role == "output")):  # not worth a solver's time
             sure = self.session.plainly(self.facts, inside)
         else:
-            sure = self.holds(inside, patient=buffer.has_lines)
+            sure = self.holds(inside)
         if not sure:
             near = is_near(self.facts, place, indices, address)
             self.holds(or_(near, mapped), "a load may be from an unmapped address")
@@ -171,7 +172,7 @@ class Context(Locator):
         if buffer.role != "stack":
             held = self._view(buffer, row)
             changed = [lane for lane in changed if not self._is_as_loaded(values[lane], held(indices[lane]))]
-        if buffer.has_lines and not self.holds(all_inside(buffer, row, indices, changed), patient=True):
+        if buffer.has_lines and not self.holds(all_inside(buffer, row, indices, changed)):
             indices = [self.in_own_line(buffer, row, x) if n in changed else x for n, x in enumerate(indices)]
         store = Store(self.number, self.location, len(changed) == len(values))
         whole = self._check_store(place, indices, changed, store)
@@ -193,8 +194,8 @@ class Context(Locator):
         """Each word must hold some of the buffer. Returns whether all of the store is sure to lie within it."""
         buffer, row, _ = place
         inside, per_word = all_inside(buffer, row, indices), 4 // buffer.unit
-        # Where it is worth asking, that is one question, and not one a lane.
-        whole = (buffer.has_lines or 1 < per_word < len(indices)) and self.holds(inside, patient=buffer.has_lines)
+        worth_asking = len(runs_in_line(indices)) == 1 if buffer.has_lines else 1 < per_word < len(indices)
+        whole = worth_asking and self.holds(inside)  # one question, and not one a lane
         firsts = []  # of each word, as seen from the line of a cell that changes
         for start in () if whole else range(0, len(indices), per_word):
             lane = next((lane for lane in changed if start <= lane < start + per_word), start)
@@ -206,7 +207,7 @@ class Context(Locator):
         access = Access(buffer, row, indices[0], len(indices), True, not whole, self.facts, self.location, told)
         if buffer.has_lines and not (whole and len(runs_in_line(indices)) == 1):
             for first in firsts or indices[::per_word]:
-                for each in lines.under_every_name(access._replace(first=first, cells=per_word)):
+                for each in lines.under_every_name(access._replace(first=first, cells=per_word, ragged=per_word > 1)):
                     self._record(each)
         else:
             self._record(access)

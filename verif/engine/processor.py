@@ -131,7 +131,7 @@ class Processor:
             self._script.append((True, self.facts.choose(condition, shares[0])))
         return self._follow()
 
-    def holds(self, condition: Value, message: str | None = None, patient: bool = False) -> bool:
+    def holds(self, condition: Value, message: str | None = None) -> bool:
         """Whether the condition is sure to hold here. With a message, it is an obligation too."""
         if self.session.plainly(self.facts, condition):
             return True
@@ -140,7 +140,7 @@ class Processor:
             return False
         if self._decided == len(self._script):
             if message is None:
-                proved = self.session.holds(self.facts, condition, patient)
+                proved = self.session.holds(self.facts, condition, patient=False)
             else:
                 proved = self.session.require(self.facts, condition, message, self.location)
             self._script.append((proved, self.facts.having_proved(condition) if proved else self.facts))

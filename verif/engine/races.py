@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain, combinations, permutations, product
+from itertools import chain, combinations, permutations
 
-from verif.buffer import FAR, Buffer, coordinates
+from verif.buffer import FAR, Buffer
+from verif.engine import lines
 from verif.engine.session import Scope, Session, Viewed
 from verif.engine.views import STRAY, Outside
 from verif.engine.writes import Access, may_adjoin, unknown_columns
 from verif.errors import Location
-from verif.terms import Facts, Value, and_, eq, expand, ite, le, not_, or_, substitute, var, within
+from verif.terms import Facts, Value, and_, conjuncts, eq, expand, ite, le, not_, or_, substitute, var, within
 from verif.terms.core import APP, ITE
 
 
@@ -21,12 +22,10 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
         shared = buffer.role == "stack"
         own = [[a for a in each if a.buffer is buffer and (a.is_store or shared)] for each in contexts]
         row = 0 if buffer.rows is None else var("row", -FAR, FAR)
+        if buffer.has_lines and _are_apart(session, [[a for a in each if not a.is_spill] for each in own]):
+            continue
         line = buffer.any_place()[:-1]
-        for column in (
-            ()
-            if line and _are_apart(session, facts, buffer, own)
-            else unknown_columns([a.first for e in own for a in e], -FAR, FAR)
-        ):
+        for column in unknown_columns([a.first for each in own for a in each], -FAR, FAR):
             index = buffer.index(*line, column)
             here = facts.given(buffer.contains(row, index)) if line else facts  # beyond its line, it has another name
             stores = [or_(*[a.touches(row, index) for a in each if a.is_store]) for each in own]
@@ -40,47 +39,41 @@ def check_stores(session: Session, facts: Facts, contexts: Sequence[list[Access]
     session.require(facts, not_(or_(*sharing)), "two workers may race on a word that outputs share", location)
 
 
-def _are_apart(session: Session, facts: Facts, buffer: Buffer, groups: list[list[Access]]) -> bool:
-    """True only if no two groups of accesses to a matrix meet. How each path got there seldom matters."""
-    row, line = 0 if buffer.rows is None else var("row", -FAR, FAR), buffer.any_place()[:-1]
-    lines = [{coordinates(access.first)[:-1] for access in group} for group in groups]
-    pairs = [
-        (a, b)
-        for a, b in combinations(range(len(groups)), 2)
-        if any(0 not in map(eq, one, other) for one, other in product(lines[a], lines[b]))
-    ]
+def _are_apart(session: Session, groups: list[list[Access]]) -> bool:
+    """True only if no two groups of accesses to a matrix meet. Each access is asked about on its own path."""
+    for number, group in enumerate(groups):
+        rivals = [(b, conjuncts(b.facts.guard)) for later in groups[number + 1 :] for b in later]
+        for a in group:
+            simplify = a.facts.simplify
+            possible = (b for b, choices in rivals if 0 not in map(simplify, choices))
+            if not session.holds(a.facts, not_(or_(*[_may_meet(a, b) for b in possible]))):
+                return False
+    return True
 
-    @cache
-    def touches(group: int, index: Value, roughly: bool) -> Value:
-        return or_(*[access.touches(row, index, roughly) for access in groups[group]])
 
-    def are_apart_at(index: Value) -> bool:
-        here = facts.given(buffer.contains(row, index))  # beyond its line, a cell has another name
-
-        def are_apart(a: int, b: int, roughly: bool) -> bool:
-            return session.holds(here, not_(and_(touches(a, index, roughly), touches(b, index, roughly))), not roughly)
-
-        return all(are_apart(a, b, True) or are_apart(a, b, False) for a, b in pairs)
-
-    columns = unknown_columns([access.first for group in groups for access in group], -FAR, FAR) if pairs else ()
-    return all(are_apart_at(buffer.index(*line, column)) for column in columns)
+def _may_meet(a: Access, b: Access) -> Value:
+    """Whether `b` happens, and may overlap `a`. Stores to two lines share a word only if both reach past their ends."""
+    if not (a.is_store and b.is_store):
+        return b.touches(a.row, a.first, a.cells)
+    beside = lines.may_share_words(a.buffer, a.row, a.first, b.first) if a.ragged and b.ragged else 0
+    return or_(b.touches(a.row, a.first, a.cells), and_(b.facts.guard, eq(a.row, b.row), beside))
 
 
 class Others:
     """What the other workers of a launch store to, as far as it may concern one worker's loads."""
 
-    def __init__(self, session: Session, facts: Facts, own: Scope, scopes: Sequence[Scope]) -> None:
-        self._session, self._facts = session, facts
+    def __init__(self, session: Session, own: Scope, scopes: Sequence[Scope]) -> None:
+        self._session = session
         self._loads = [access for access in own.accesses if not access.is_store]
         self._stores = [a for scope in scopes if scope is not own for a in scope.accesses if a.is_store]
         self._wary = session.wary_of_over_reads and bool(self._stores)  # what lies beyond a buffer may be theirs
         self._uses = own.uses
-        self._meets, self._tainted = cache(self._may_meet), cache(self._taint)
+        self._meets, self._tainted = cache(self._any_meet), cache(self._taint)
 
-    def _may_meet(self, buffer: Buffer) -> bool:
+    def _any_meet(self, buffer: Buffer) -> bool:
         loads, stores = ([access for access in each if access.buffer is buffer] for each in (self._loads, self._stores))
         if buffer.has_lines:
-            return not _are_apart(self._session, self._facts, buffer, [loads, stores])
+            return not _are_apart(self._session, [loads, stores])
         mine, theirs = ({(access.first, access.cells): None for access in each} for each in (loads, stores))
         return any(within(a - b, 1 - a_cells, b_cells) != 0 for a, a_cells in mine for b, b_cells in theirs)
 

@@ -103,7 +103,7 @@ class Sketch(Processor):
         for word in range(size // 4):
             self.written["at", (address + 4 * word) % WORD] = bits(value, 32 * word, 32)
 
-    def holds(self, condition: Value, message: str | None = None, patient: bool = False) -> bool:
+    def holds(self, condition: Value, message: str | None = None) -> bool:
         return False
 
     def enumerate(self, value: Value) -> Value:

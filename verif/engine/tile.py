@@ -139,7 +139,7 @@ class Tile:
             scopes.append(scope)
             ends.append(end)
         for number, scope in enumerate(scopes):
-            others = races.Others(session, state.facts, scope, scopes)
+            others = races.Others(session, scope, scopes)
             message = "a worker may use a value that another stores"
             end, slots = ends[number], KEPT if self._supervised else ()  # a later launch may use what is left in these
             conflicts = others.conflicts((end.facts, end[slot]) for slot in sorted(slots))

@@ -24,7 +24,6 @@ from verif.terms import (
     substitute,
     subterms,
     var,
-    weakened,
     within,
 )
 from verif.terms.core import APP
@@ -179,25 +178,17 @@ class Access(NamedTuple):
     first: Value
     cells: int
     is_store: bool
-    ragged: bool  # it may reach past an end of the buffer
+    ragged: bool  # it may reach past an end of the buffer, or of its line
     facts: Facts
     location: Location
     store: Store | None = None  # if it changes something in each of its words, so that its writes tell all
+    is_spill: bool = False  # it is a word of one line, as seen from another
 
-    def touches(self, row: Value, index: Value, roughly: bool = False) -> Value:
-        """`roughly` errs towards yes: it leaves out the choices that rest on other buffers, or on other data."""
+    def touches(self, row: Value, index: Value, cells: int = 1) -> Value:
+        """Whether this happens, and reaches any of these cells."""
         in_line, after = distance(index, self.first)
-        placed = and_(eq(row, self.row), in_line, within(after, 0, self.cells))
-        if placed == 0 or not roughly:
-            return 0 if placed == 0 else and_(self.facts.guard, placed)
-        own = {self.facts.simplify(term) for term in subterms([self.first]) if term.op == APP}
-
-        def bears_on(term: Term) -> bool:
-            if term.op != APP or self.facts.simplify(term) in own:
-                return True
-            return term.function.owner is self.buffer if isinstance(term.function.owner, Buffer) else not term.args
-
-        return and_(placed, weakened(self.facts.guard, lambda test: all(map(bears_on, subterms([test])))))
+        placed = and_(eq(row, self.row), in_line, within(after, 1 - cells, self.cells))
+        return 0 if placed == 0 else and_(self.facts.guard, placed)
 
 
 def unknown_columns(firsts: Iterable[Value], low: int, high: int) -> list[Value]:

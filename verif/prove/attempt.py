@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from verif.replay.counterexample import Counterexample
 
 _QUESTION, _HARD_QUESTION, _MUCH_WORK = 30, 300, 12000  # as instructions executed
-_SHARE = 4  # of its work to theirs
+_SHARE = 6  # of its work to theirs
 _FEW_VALUES = 8
 
 
@@ -42,16 +43,21 @@ class _Finished(Exception):
 class Detour:
     """Attempts within small bounds, where most bugs show far sooner. A costly attempt spends a share on them."""
 
-    def __init__(self, probes: Iterator[Attempt]) -> None:
-        self._probes, self._work = probes, 0
+    def __init__(self, new: Callable[[Bounds], Attempt], probes: Iterable[Bounds]) -> None:
+        self._new, self._probes, self._spent = new, iter(probes), 0
+        self._put_off: list[Bounds] = []
 
-    def search(self, allowance: float) -> Attempt | None:
-        """The next probe that fails, of those that can start within an attempt's work so far."""
-        while self._work * _SHARE <= allowance and (probe := next(self._probes, None)):
-            probe.most_doubts = 2
-            self._work += probe.run().work
+    def search(self, work: float) -> Attempt | None:
+        """The next probe that fails, of those that an attempt can afford after so much work."""
+        if work == inf:
+            self._probes, self._put_off = chain(self._put_off, self._probes), []
+        while self._spent * _SHARE <= work and (bounds := next(self._probes, None)) is not None:
+            probe = self._new(bounds)
+            probe.most_doubts, probe.most_work = 2, max(work / _SHARE, 2 * _MUCH_WORK)
+            self._spent += probe.run().work
             if probe.counterexample is not None:
                 return probe
+            self._put_off += [bounds] * (probe.work > probe.most_work)
         return None
 
 
@@ -75,6 +81,7 @@ class Attempt:
         self.detour: Detour | None = None
         self.stops_at_doubt = False  # where smaller bounds will be tried next, which find a wrong output sooner
         self.most_doubts = 8  # after which it stops looking for a fault that does replay
+        self.most_work = inf
         self._failures = self.work = 0
 
     @property
@@ -83,7 +90,7 @@ class Attempt:
 
     def possible(self, conditions: Sequence[Value], patient: bool) -> bool:
         self.work += _QUESTION
-        answer = self.solver.quickly(conditions)
+        answer = self.solver.quickly(conditions, lemmas=patient)
         if answer is None and patient:
             self.work += _HARD_QUESTION
             self._take_detour(self.work)
@@ -91,11 +98,13 @@ class Attempt:
 
     def stepped(self) -> None:
         self.work += 1
+        if self.work > self.most_work:
+            raise Undecided("this attempt has used up its work")
         if self.work > _MUCH_WORK:
             self._take_detour(self.work)
 
-    def _take_detour(self, allowance: float = inf) -> None:
-        if self.detour is not None and (found := self.detour.search(allowance)) is not None:
+    def _take_detour(self, work: float = inf) -> None:
+        if self.detour is not None and (found := self.detour.search(work)) is not None:
             self.counterexample = found.counterexample
             self.session.executed, self.session.facts = found.session.executed, found.session.facts
             raise _Finished

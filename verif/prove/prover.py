@@ -86,7 +86,7 @@ class Prover:
 
     def attempt(self, bounds: Bounds, summaries: str = "all", probes: Iterable[Bounds] = ()) -> Attempt:
         attempt = self._new(bounds, summaries)
-        attempt.detour = Detour(map(self._new, probes))
+        attempt.detour = Detour(self._new, probes)
         return attempt.run()
 
     def _new(self, bounds: Bounds, summaries: str = "all") -> Attempt:
@@ -95,7 +95,7 @@ class Prover:
     def decide(self, whole: Attempt) -> Attempt:
         """The attempt that settles the question, or else the one with the doubt to report."""
         bounds = whole.scenario.bounds
-        whole.detour = Detour(map(self._new, probes(bounds, self._steps)))
+        whole.detour = Detour(self._new, probes(bounds, self._steps))
         whole.stops_at_doubt = bool(bounds)
         if whole.run().proved and whole.scenario.generics:  # Python may have carried something from row to row
             whole.counterexample = _spot_checks(whole).few_rows()

@@ -47,14 +47,17 @@ class Solver:
         """How many answers they confirmed as "bit-vectors", and how many only as "integers"."""
         return dict(self._second.confirmed) if self._second else {}
 
-    def quickly(self, conditions: Sequence[Value]) -> bool | None:
+    def quickly(self, conditions: Sequence[Value], lemmas: bool = True) -> bool | None:
         """False is a proof that the conditions cannot all hold; True is only a maybe; None, that it takes effort."""
         open_ = self._open(conditions)
         if not open_:
             return open_ is not None
         if open_ not in self._possible:
             with self._asking(open_) as linear:
-                self._record(open_, linear.check(open_, _QUICK_EFFORT))
+                answer = linear.check(open_, _QUICK_EFFORT, lemmas)
+                if answer and not lemmas and linear.left_out:  # a maybe that is not worth keeping
+                    return True
+                self._record(open_, answer)
         return self._possible[open_]
 
     def possible(self, conditions: Sequence[Value]) -> bool:

@@ -28,11 +28,15 @@ class Linear:
     def _full(self) -> _Stack:
         return _Stack(lemmas=True)
 
-    def check(self, conditions: Sequence[Term], effort: int) -> bool | None:
+    def check(self, conditions: Sequence[Term], effort: int, lemmas: bool = True) -> bool | None:
         """After an exception this solver must not be used again."""
         answer = self._plain.check(conditions, effort)
-        self._last = self._full if answer and self._plain.left_out else self._plain
+        self._last = self._full if answer and lemmas and self._plain.left_out else self._plain
         return answer if self._last is self._plain else self._full.check(conditions, effort)
+
+    @property
+    def left_out(self) -> bool:
+        return self._plain.left_out
 
     def values(self, terms: Sequence[Term]) -> list[int]:
         """Candidates for a model."""

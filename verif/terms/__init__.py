@@ -26,7 +26,6 @@ from verif.terms.logic import (
     or_,
     select,
     truth,
-    weakened,
     within,
 )
 from verif.terms.paths import union
@@ -36,5 +35,5 @@ __all__ = [
     "Facts", "Function", "Model", "Term", "Value", "and_", "bits", "concat", "conjuncts", "define", "divide", "eq",
     "evaluate", "evaluator", "expand", "forget", "ge", "gt", "implies", "ite", "lanes", "le", "linear", "lt", "maximum",
     "memo", "minimum", "modulo", "ne", "not_", "or_", "rebuild", "select", "signed", "span", "substitute", "subterms",
-    "total", "transform", "truth", "union", "var", "weakened", "weighted", "within",
+    "total", "transform", "truth", "union", "var", "weighted", "within",
 ]  # fmt: skip

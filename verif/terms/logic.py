@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, KeysView, Sequence
-from functools import cache
+from collections.abc import KeysView, Sequence
 from math import gcd, inf
 
 from verif.terms import arithmetic
@@ -26,7 +25,7 @@ from verif.terms.core import (
     span,
 )
 
-_signs, _zeros = memo(), memo()
+_signs, _zeros, _junctions = memo(), memo(), memo()
 
 
 def ge(x: Value, y: Value) -> Value:
@@ -163,20 +162,6 @@ def conjuncts(condition: Value) -> KeysView[Value]:
     return dict.fromkeys(members).keys()
 
 
-def weakened(condition: Value, keeps: Callable[[Term], bool]) -> Value:
-    """A condition that follows from this one, and has only the comparisons that `keeps` accepts."""
-
-    @cache
-    def walk(term: Value, holds: bool) -> Value:
-        if isinstance(term, Term) and term.op == NOT:
-            return walk(term.args[0], not holds)
-        if isinstance(term, Term) and term.op in (AND, OR):
-            return (and_ if (term.op == AND) == holds else or_)(*[walk(arg, holds) for arg in term.args])
-        return 1 if isinstance(term, Term) and not keeps(term) else term if holds else not_(term)
-
-    return walk(condition, True)
-
-
 def implies(premise: Value, conclusion: Value) -> Value:
     return or_(not_(premise), conclusion)
 
@@ -200,6 +185,13 @@ def _exclude_one_another(members: dict[Term, None], as_given: bool) -> bool:
 
 
 def _junction(op: str, decisive: int, conditions: tuple[Value, ...]) -> Value:
+    result: Value | None = _junctions.get((op, conditions))
+    if result is None:
+        result = _junctions[op, conditions] = _new_junction(op, decisive, conditions)
+    return result
+
+
+def _new_junction(op: str, decisive: int, conditions: tuple[Value, ...]) -> Value:
     members: dict[Term, None] = {}
     for condition in map(truth, conditions):
         if isinstance(condition, int):

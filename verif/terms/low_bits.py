@@ -79,15 +79,17 @@ class LowBits(ABC):
             others = weighted(
                 [(part, -factor // unit) for part, factor in parts if part is not newest], remainder // unit
             )
-            self._congruent = self._congruent | {newest: (modulus, others * pow(own // unit, -1, modulus))}
+            known = self._congruent | {newest: (modulus, others * pow(own // unit, -1, modulus))}
+            self._congruent = {part: known[part] for part in sorted(known, key=age, reverse=True)}
             self._simple.clear()
 
     def _low_bits(self, value: Value) -> tuple[int, int]:
         """(m, r) such that `value % m == r`, for as large a power of two as is known."""
         found = self._own_low_bits(value)
         known = _LARGEST_RESIDUE
-        for newest in sorted(self._congruent, key=age, reverse=True):
-            if factor := linear(value)[0].get(newest):
+        for newest in self._congruent:
+            parts = (value, *value.args) if isinstance(value, Term) else ()
+            if newest in parts and (factor := linear(value)[0].get(newest)):
                 modulus, others = self._congruent[newest]
                 value, known = value + (others - newest) * factor, gcd(known, modulus * factor)
                 modulus, remainder = self._own_low_bits(value)
