@@ -73,6 +73,19 @@ CAUSES = {
         "such as -1, wraps and is not remapped to 0. A slice then returns another region's data, and an update "
         "overwrites it. The C++ codelet and the 1D assembly are right."
     ),
+    "dynamic_(update_)?slice_1d_(half|float|int|uint)": (
+        "An output that is not 8-byte aligned starts with a load and a store of 8 bytes (dynamicSlice1D.S:321), which "
+        "writes the word before it back unchanged. That is harmless unless something else stores there meanwhile, but "
+        "verif allows stores only to words that hold some of an output."
+    ),
+    "multi_update_add_.*": (
+        "For rows of 8 or 16 bytes, the offsets are read last to first and one ahead (MultiUpdateOp.S:327), so the "
+        "word before them is loaded. That faults only if they lie at the very bottom of tile memory."
+    ),
+    "vector_inner_[12]d_(in_place_)?(add|subtract|multiply)_half": (
+        "The loops down the columns load one line ahead, so they read a whole line past the end of the data. "
+        + _AT_THE_TOP
+    ),
     "sparse_gather_half": (
         "For an odd count the tail keeps the wrong half of the last word (SparseGatherElementWise.S:155), which "
         "overwrites the two bytes after the output. The class allows any count; no library code creates this vertex."

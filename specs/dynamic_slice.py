@@ -113,7 +113,7 @@ def contiguous_slices(T: Type, way: Way) -> None:
     bounds = SHARED | {
         "base": Bound(1, ROOM // T.size, "a base tensor that fills the tile"),
         "size": Bound(1, ROOM // T.size // 2, "a slice and its copy fill the tile"),
-        "skew": Bound(0, 8 - T.size, "the output's address modulo 8, which may be any that its elements allow"),
+        "unaligned": Bound(0, int(T.size < 8), "whether the output's address is no multiple of 8, as the class allows"),
     }
     symbol = codelet(way.vertex + ("1d" if way is UPDATE and Char == T else "1D"), T)  # the source misspells that one
 
@@ -127,6 +127,6 @@ def contiguous_slices(T: Type, way: Way) -> None:
         size: Scalar = Field(UInt, "size"),
         remap: Scalar = Ghost("remap"),
     ) -> None:
-        bounded((sub_t if way is SLICE else base_t).address % 8, "skew")
+        bounded((sub_t if way is SLICE else base_t).address % 8 != 0, "unaligned")
         for n, place in window(offset, slices, base_t.shape[0], remap):
             way.copy(base_t[place], sub_t[n])

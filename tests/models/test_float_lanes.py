@@ -9,7 +9,8 @@ from verif.errors import Undecided
 from verif.models import csr, floats
 from verif.models.floats import F16, F32, compute
 from verif.models.registers import ACCUMULATORS, FP_CTL, TAS
-from verif.terms import concat, lanes, var
+from verif.solve import Solver
+from verif.terms import concat, lanes, ne, var
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 TYPES = {F16: (np.uint16, np.float16), F32: (np.uint32, np.float32)}
@@ -92,7 +93,8 @@ def test_half_overflow_saturates_and_single_subnormals_flush():
     ],
 )
 def test_a_proof_knows_only_the_documented_cases(operation, patterns, exact):
-    assert isinstance(operation(symbolic, F32, *patterns), int) == exact
+    otherwise = ne(operation(symbolic, F32, *patterns), operation(floats.compute, F32, *patterns))
+    assert (Solver().model([otherwise]) is None) == exact
 
 
 def test_only_addition_and_multiplication_commute():

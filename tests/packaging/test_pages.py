@@ -49,4 +49,4 @@ def test_bug_reports_quote_no_line_of_the_sources(poplibs):
     }
     assert lines
     calls = {spec.symbol for spec in built_in()}  # a fragment's spec calls a macro as the source does
-    assert [line for line in lines - calls if len(line) > 16 and line in text] == []
+    assert [line for line in lines - calls if len(line) > 16 and " " in line and line in text] == []

@@ -4,16 +4,48 @@ import pytest
 
 IN_RANGE = {"negative": (0, 0), "slices": (1, 2), "regions": (1, 1)}
 FEW_INDICES = {"vectors": (0, 0), "one_more": (0, 1), "values": (1, 4)}
+ALIGNED = {"unaligned": (0, 0), "slices": (1, 1)}
 ONE_BLOCK = dict.fromkeys(["buckets", "rows", "blocks", "offsets", "height"], (1, 1)) | {
     "width": (4, 4),
     "columns": (4, 8),
 }
+ONE_ODD_BLOCK = ONE_BLOCK | {"width": (1, 15)}
 
 
 @pytest.mark.parametrize(
     ("name", "edit", "kind", "bounds"),
     [
         ("select_int", (r"(ldz8step \$ifVal.*)1;", r"\g<1>0;"), "wrong-output", None),
+        ("select_half", ("sort4x16hi", "sort4x16lo"), None, None),
+        ("select_bool", (r"(and +\$value, \$nColRemain, )3", r"\g<1>1"), None, None),
+        ("multi_slice_half", (r"cmpult( +\$mScratch, \$mBaseIdx)", r"cmpslt\1"), None, None),
+        ("multi_update_int", (r"(min +\$mWkrEnd, \$mWkrEnd, ).*", r"\g<1>$mWkrEnd"), None, None),
+        ("multi_update_mul_float", (r"f32mul( +\\Dst0)", r"f32add\1"), "wrong-output", {"offsets": (1, 1)}),
+        ("multi_update_add_float_float", (r"f32add( +\$a2)", r"f32sub\1"), "wrong-output", {"size": (5, 65535)}),
+        ("dynamic_slice_1d_longlong", (r"(add +\$BASE_SLICE, \$BASE_SLICE, )1", r"\g<1>0"), "wrong-output", None),
+        ("dynamic_update_slice_1d_int", (r"(sub +\$SRC_OFFS, \$SRC_OFFS, 2\*)6", r"\g<1>4"), None, ALIGNED),
+        ("dynamic_slice_1d_char", (r"(shl +\$mScratch, \$workerId, )2", r"\g<1>3"), None, {"slices": (1, 1)}),
+        ("vector_inner_1d_add_float", (r"(add +\$outer_stride, \$outer_stride, -)1", r"\g<1>2"), None, None),
+        (
+            "vector_inner_2d_in_place_divide_half",
+            (r"(shr +\$pair_count, \$data_block_count, )1", r"\g<1>2"),
+            None,
+            None,
+        ),
+        (
+            "vector_inner_2d_in_place_multiply_half",
+            (r"(shr +\$stride, \$scale_len, )2", r"\g<1>3"),
+            None,
+            {"length": (4, 12)},
+        ),
+        ("block_transpose_float_4", ("sort4x32hi", "sort4x32lo"), "wrong-output", None),
+        ("compare_and_swap_runs", (r"(sub +\$w_order, )1", r"\g<1>2"), "wrong-output", None),
+        (
+            "sparse_block_slice_half_2",
+            (r"(andc +\$w_subTColumnOffset, \$w_subTColumnOffset, )2", r"\g<1>6"),
+            None,
+            ONE_ODD_BLOCK,
+        ),
         ("broadcast_select_float", (r"(mov \$value, \$in)2", r"\g<1>1"), "wrong-output", None),
         ("broadcast_select_half", (r"(ldz16 \$values2, \$mzero, \$out_row, )1", r"\g<1>0"), "stray-write", None),
         ("broadcast_select_bool", (r"(and \$nTrail, \$nElems, )3", r"\g<1>1"), "wrong-output", None),
@@ -53,6 +85,9 @@ def test_a_proof_names_the_stand_in_that_it_used(verdict):
     ("name", "bounds", "kind", "least"),
     [
         ("dynamic_slice_2d_int", None, "wrong-output", {"remap": 1, "regions": 2, "negative": 1, "size": 1}),
+        ("dynamic_slice_1d_int", None, "stray-write", {"unaligned": 1, "size": 2}),
+        ("multi_update_add_float_float", None, "unmapped", {"offsets": 1, "size": 2}),
+        ("vector_inner_2d_in_place_multiply_half", None, "unmapped", {"length": 16}),
         ("ctc_update_float", None, "wrong-output", {"beams": 1, "steps": 2}),
         ("sparse_gather_half", FEW_INDICES, "stray-write", {"rest": 1}),
         ("sparse_gather_float", FEW_INDICES | {"one_more": (48, 48)}, "bank-conflict", {"rest": 0}),

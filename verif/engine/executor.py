@@ -13,7 +13,7 @@ from verif.engine.memory import Context
 from verif.engine.processor import Transfer
 from verif.engine.session import NoSummary, Suspicion
 from verif.engine.sketch import Sketch
-from verif.engine.state import State, merge
+from verif.engine.state import Key, State, merge
 from verif.engine.summary import Exits, Pass, summarise
 from verif.errors import Location
 from verif.terms import Term, Value, eq, ge, gt, not_
@@ -146,14 +146,19 @@ class Executor:
         """As few states as possible, without merging different code pointers, or `by_alignment` different low bits."""
         if len(states) < 2:
             return list(states)
-        groups: dict[Hashable, list[State]] = {}
+        groups: dict[Hashable, list[tuple[dict[Key, int], list[State]]]] = {}
         code = self.program.code
         for state in states:
-            pointers = frozenset(
-                (k, v) for k, v in state.cells.items() if type(k) is int and type(v) is int and v in code
-            )
-            groups.setdefault((pointers, by_alignment and state.facts.alignments()), []).append(state)
-        return [merge(group, every=every) for group in groups.values()]
+            own: dict[Key, int] = {
+                k: v for k, v in state.cells.items() if type(k) is int and type(v) is int and v in code
+            }
+            alike = groups.setdefault(by_alignment and state.facts.alignments(), [])
+            group = next((each for each in alike if all(each[0].get(k, v) == v for k, v in own.items())), None)
+            if group is None:
+                alike.append(group := ({}, []))
+            group[0].update(own)
+            group[1].append(state)
+        return [merge(group, every=every) for alike in groups.values() for _, group in alike]
 
     # Loops
 
@@ -271,7 +276,7 @@ class Executor:
             searches = number < ragged and len(every) <= _FEW_PATHS and all(len(s.writes) == first for s in every)
             states = again if searches else self._merged(again, number < ragged, every)
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
-            states = [state for state in states if state not in forked or self.session.possible(state.facts)]
+            states = [state for state in states if state not in forked or self.session.possible(state.facts, nested)]
             number, open_passes = number + 1, open_passes + bool(forked)
         every = list(chain(*exits.values()))
         return (

@@ -103,9 +103,9 @@ class Session:
     def in_launch(self) -> bool:
         return bool(self.scopes) and self.scopes[0].counter is None
 
-    def possible(self, facts: Facts) -> bool:
+    def possible(self, facts: Facts, patient: bool = False) -> bool:
         """False only if no execution takes this path."""
-        return not facts.impossible and self.oracle.possible(facts.conditions, False)
+        return not facts.impossible and self.oracle.possible(facts.conditions, patient)
 
     def holds(self, facts: Facts, condition: Value, patient: bool = True) -> bool:
         """True only if the condition holds on this path."""

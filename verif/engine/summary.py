@@ -48,8 +48,9 @@ class Summary:
     If `leaves`, the last of them leaves the body. Otherwise all go round, and there may be none, as for `rpt`.
     """
 
-    def __init__(self, session: Session, entry: State, total: Value, leaves: bool) -> None:
+    def __init__(self, session: Session, entry: State, total: Value, leaves: bool, foreseen: set[Key]) -> None:
         self.session, self.entry, self.total, self.leaves = session, entry, total, leaves
+        self.foreseen = foreseen  # the cells that the sketch saw change
         self.most = entry.facts.span(total)[1]
         counter = var(PASS, 0, max(self.most - 1, 1))
         assert isinstance(counter, Term)
@@ -104,10 +105,9 @@ class Summary:
         return self._after(guesses, exits, writes)
 
     def _matters(self, key: Key) -> bool:
-        """Whether to keep a carried cell exact. What a short loop leaves on a stack is a table, to be read later."""
-        return (
-            key in self.used or self.session.summaries == "exact" or (self.most <= _FEW_PASSES and type(key) is tuple)
-        )
+        """Whether to keep a carried cell exact. What a short loop stores in an unforeseen place is a table."""
+        is_table = self.most <= _FEW_PASSES and isinstance(key, tuple) and key not in self.foreseen
+        return key in self.used or is_table or self.session.summaries == "exact"
 
     def _wrong(self, guesses: dict[Key, Guess | None], start: State, again: list[State]) -> list[Key]:
         """The induction step, for every cell that is not carried."""
@@ -225,8 +225,9 @@ def summarise(
     session: Session, entry: State, guesses: dict[Key, Guess | None], total: Value, leaves: bool, run: Pass
 ) -> Exits:
     """The states after a loop. Raises NoSummary, and leaves no trace, if the loop has none."""
+    foreseen = set(guesses)
     for _ in range(5):
-        summary = Summary(session, entry, total, leaves)
+        summary = Summary(session, entry, total, leaves, foreseen)
         outcome = summary.attempt(guesses, run)
         if isinstance(outcome, dict):
             return outcome

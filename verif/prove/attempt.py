@@ -53,7 +53,7 @@ class Detour:
             self._probes, self._put_off = chain(self._put_off, self._probes), []
         while self._spent * _SHARE <= work and (bounds := next(self._probes, None)) is not None:
             probe = self._new(bounds)
-            probe.most_doubts, probe.most_work = 2, max(work / _SHARE, 2 * _MUCH_WORK)
+            probe.most_doubts, probe.most_work = 2, max(work / _SHARE, 4 * _MUCH_WORK)
             self._spent += probe.run().work
             if probe.counterexample is not None:
                 return probe

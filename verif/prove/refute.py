@@ -25,7 +25,7 @@ from verif.terms import Function, Model, Term, Value, and_, evaluator, expand, i
 from verif.terms.core import APP
 
 _RANDOM_TRIES = 4
-_SMALL = 9
+_SMALL, _FEW_VALUES = 9, 4
 
 
 class Impossible(Exception):
@@ -95,8 +95,8 @@ class Refuter:
         data = [name for name in scenario.spec.parameters if name in scenario.unknowns]
         tidy = [and_(*[le(term, _SMALL) for term in of(name)]) for name in data]
         early = and_(*[le(each.extent[0], span(each.extent[0])[0] + 4096) for each in placed])
-        places = [*of("worker"), *[each.extent[0] for each in placed[:3]]]
-        return self.solver.least(self._granted(conditions, [*tidy, early]), places, hard=False) or model
+        niceties = [*of("worker"), *[each.extent[0] for each in placed[:3]], *of(*data)[:_FEW_VALUES]]
+        return self.solver.least(self._granted(conditions, [*tidy, early]), niceties, hard=False) or model
 
     def _granted(self, conditions: list[Value], wishes: list[Value]) -> list[Value]:
         """The conditions, and each wish that can still be met."""
