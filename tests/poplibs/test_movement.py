@@ -4,6 +4,7 @@ import pytest
 
 IN_RANGE = {"negative": (0, 0), "slices": (1, 2), "regions": (1, 1)}
 FEW_INDICES = {"vectors": (0, 0), "one_more": (0, 1), "values": (1, 4)}
+SHORT = {"length": (4, 12)}
 ALIGNED = {"unaligned": (0, 0), "slices": (1, 1)}
 ONE_BLOCK = dict.fromkeys(["buckets", "rows", "blocks", "offsets", "height"], (1, 1)) | {
     "width": (4, 4),
@@ -28,7 +29,7 @@ ONE_ODD_BLOCK = ONE_BLOCK | {"width": (1, 15)}
         ("vector_inner_1d_add_float", (r"(add +\$outer_stride, \$outer_stride, -)1", r"\g<1>2"), None, None),
         (
             "vector_inner_2d_in_place_divide_half",
-            (r"(shr +\$pair_count, \$data_block_count, )1", r"\g<1>2"),
+            (r"(pair_count, \$data_block_count, )1", r"\g<1>2"),
             None,
             None,
         ),
@@ -42,7 +43,7 @@ ONE_ODD_BLOCK = ONE_BLOCK | {"width": (1, 15)}
         ("compare_and_swap_runs", (r"(sub +\$w_order, )1", r"\g<1>2"), "wrong-output", None),
         (
             "sparse_block_slice_half_2",
-            (r"(andc +\$w_subTColumnOffset, \$w_subTColumnOffset, )2", r"\g<1>6"),
+            (r"(andc .*ColumnOffset, )2", r"\g<1>6"),
             None,
             ONE_ODD_BLOCK,
         ),

@@ -276,7 +276,8 @@ class Executor:
             searches = number < ragged and len(every) <= _FEW_PATHS and all(len(s.writes) == first for s in every)
             states = again if searches else self._merged(again, number < ragged, every)
             forked = [state for state in states if all(state.facts is not old.facts for old in before)]
-            states = [state for state in states if state not in forked or self.session.possible(state.facts, nested)]
+            patient = nested and number > 0  # since each further pass is costly
+            states = [state for state in states if state not in forked or self.session.possible(state.facts, patient)]
             number, open_passes = number + 1, open_passes + bool(forked)
         every = list(chain(*exits.values()))
         return (

@@ -82,7 +82,8 @@ def merge(states: Sequence[State], facts: Facts | None = None, every: Sequence[S
     def chosen(key: Key) -> Value:
         rest, arms = {state: state[key] for state in states}, []
         while rest:  # values may differ only by what each path knows
-            values = [value for value, _ in Counter(rest.values()).most_common(_FEW_VALUES)]
+            common = [value for value, _ in Counter(rest.values()).most_common()]
+            values = sorted(common, key=lambda value: isinstance(value, int))[:_FEW_VALUES]
             sharing = [[s for s in rest if rest[s] == v or s.facts.simplify(rest[s] - v) == 0] for v in values]
             group, value = max(zip(sharing, values, strict=True), key=lambda pair: len(pair[0]))
             rest = {state: own for state, own in rest.items() if state not in group}

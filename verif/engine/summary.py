@@ -52,7 +52,7 @@ class Summary:
         self.session, self.entry, self.total, self.leaves = session, entry, total, leaves
         self.foreseen = foreseen  # the cells that the sketch saw change
         self.most = entry.facts.span(total)[1]
-        counter = var(PASS, 0, max(self.most - 1, 1))
+        counter = var(PASS, 0, max(self.most - 1, 2))  # with two values, its products would become choices
         assert isinstance(counter, Term)
         self.counter = counter
         self.scope = Scope(counter)
