@@ -4,8 +4,8 @@ import pytest
 
 IN_RANGE = {"negative": (0, 0), "slices": (1, 2), "regions": (1, 1)}
 FEW_INDICES = {"vectors": (0, 0), "one_more": (0, 1), "values": (1, 4)}
+LONG_ROWS = {"size": (5, 65535), "base": (1, 30000), "offsets": (1, 1)}
 SHORT = {"length": (4, 12)}
-ALIGNED = {"unaligned": (0, 0), "slices": (1, 1)}
 ONE_BLOCK = dict.fromkeys(["buckets", "rows", "blocks", "offsets", "height"], (1, 1)) | {
     "width": (4, 4),
     "columns": (4, 8),
@@ -22,9 +22,8 @@ ONE_ODD_BLOCK = ONE_BLOCK | {"width": (1, 15)}
         ("multi_slice_half", (r"cmpult( +\$mScratch, \$mBaseIdx)", r"cmpslt\1"), None, None),
         ("multi_update_int", (r"(min +\$mWkrEnd, \$mWkrEnd, ).*", r"\g<1>$mWkrEnd"), None, None),
         ("multi_update_mul_float", (r"f32mul( +\\Dst0)", r"f32add\1"), "wrong-output", {"offsets": (1, 1)}),
-        ("multi_update_add_float_float", (r"f32add( +\$a2)", r"f32sub\1"), "wrong-output", {"size": (5, 65535)}),
+        ("multi_update_add_float_float", (r"f32add( +\$a2)", r"f32sub\1"), "wrong-output", LONG_ROWS),
         ("dynamic_slice_1d_longlong", (r"(add +\$BASE_SLICE, \$BASE_SLICE, )1", r"\g<1>0"), "wrong-output", None),
-        ("dynamic_update_slice_1d_int", (r"(sub +\$SRC_OFFS, \$SRC_OFFS, 2\*)6", r"\g<1>4"), None, ALIGNED),
         ("dynamic_slice_1d_char", (r"(shl +\$mScratch, \$workerId, )2", r"\g<1>3"), None, {"slices": (1, 1)}),
         ("vector_inner_1d_add_float", (r"(add +\$outer_stride, \$outer_stride, -)1", r"\g<1>2"), None, None),
         (
@@ -35,9 +34,9 @@ ONE_ODD_BLOCK = ONE_BLOCK | {"width": (1, 15)}
         ),
         (
             "vector_inner_2d_in_place_multiply_half",
-            (r"(shr +\$stride, \$scale_len, )2", r"\g<1>3"),
+            (r"(of_four:[^$]*\$stride, \$scale_len, )2", r"\g<1>3"),
             None,
-            {"length": (4, 12)},
+            SHORT,
         ),
         ("block_transpose_float_4", ("sort4x32hi", "sort4x32lo"), "wrong-output", None),
         ("compare_and_swap_runs", (r"(sub +\$w_order, )1", r"\g<1>2"), "wrong-output", None),

@@ -3,7 +3,7 @@
 import pytest
 from copy_routines import COPY_HALVES
 from matrix_kernels import KERNELS, LINES, SHAPE, SIZE, small
-from twin_runs import assembled, changed, compared, proved, refuted, right, spec_of, twins, wrong
+from twin_runs import assembled, changed, compared, proved, refuted, right, spec_of, twins, verdict, wrong
 
 from verif.engine.state import all_writes
 from verif.prove.attempt import Attempt
@@ -16,6 +16,7 @@ from verif.spec import (
     Span,
     UChar,
     UInt,
+    ULongLong,
     UShort,
     WorkList,
     arange,
@@ -315,3 +316,27 @@ def test_a_loop_whose_step_is_loaded_from_a_line_that_the_contract_limits():
         exitz $mzero
     """
     twins(multiples, code, "wrong-output")
+
+
+@pytest.mark.parametrize("more", ["8", "0x200000"], ids=["too far", "carries"])
+def test_a_packed_address_may_be_moved_by_a_plain_add(more):
+    @spec_of(lines=(1, 100), size=(1, 500))
+    def first_column(out=Output(ULongLong, size="lines"), m=Input(ULongLong, shape=SHAPE), lines=LINES, size=SIZE):
+        out[:] = m[:, 0]
+
+    code = f"""
+        FIELDS $m0, $m1, $m2, $m3
+        shl $m3, $m3, 3
+        ldconst $m6, <<0 | {more}>>
+        add $m3, $m3, $m6
+        ldconst $m7, 0x1fffff
+        tapack $m4:5, $m1, $mzero, $m0
+        REPEAT $m2, 4
+        {{and $m8, $m4, $m7; fnop}}
+        {{ld64 $a0:1, $m8, $mzero, 0; fnop}}
+        {{add $m4, $m4, $m3; fnop}}
+        {{st64pace $a0:1, $m4:5+=, $mzero, 0; fnop}}
+        exitz $mzero
+    """
+    assert by_lines(first_column, right(code)).run().proved
+    assert verdict(first_column, wrong(code)).verdict == "refuted"
