@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from verif.terms import Function, Value, and_, eq, memo, var, within
@@ -81,10 +81,7 @@ class Buffer:
 
     def flat(self, row: Value, index: Value) -> Value:
         """How many cells come before this one."""
-        before: Value = 0
-        for number, count in zip(coordinates(index), self.sizes(row), strict=True):
-            before = before * count + number
-        return before
+        return fold(coordinates(index), self.sizes(row))
 
     def __repr__(self) -> str:
         return self.name
@@ -102,6 +99,14 @@ def points(value: Value) -> bool:
             found = any(map(points, value.args[1:] if value.op == ITE else value.args))
         _pointing[value] = found
     return found
+
+
+def fold(point: Sequence[Value], sizes: Sequence[Value]) -> Value:
+    """How many elements come before a point."""
+    index: Value = 0
+    for place, size in zip(point, sizes, strict=True):
+        index = index * size + place
+    return index
 
 
 def coordinates(index: Value) -> tuple[Value, ...]:

@@ -18,6 +18,7 @@ from random_cells import Cells
 from random_kernels import mutated
 from twin_runs import assembled, right
 
+from verif.buffer import fold
 from verif.engine.state import all_writes
 from verif.engine.writes import content_after
 from verif.errors import InputError, Undecided
@@ -26,7 +27,6 @@ from verif.prove.attempt import Attempt
 from verif.prove.sampling import Sampler
 from verif.solve import Solver
 from verif.spec import Rows, unspecified
-from verif.spec.tensors import fold
 from verif.terms import expand, forget, transform
 
 _STEPS = 20_000  # far more than any of these codelets needs, if it ends

@@ -66,13 +66,15 @@ def open_choice(address: Value) -> Term | None:
 
 def moved_lane(word: Value) -> tuple[Value, list[Value], Value] | None:
     """If a distance was added to a word of packed addresses: its lower part, what must not wrap there, and the rest."""
-    parts, _ = linear(word if not isinstance(word, int) and word.op == SUM else 0)
-    upper = weighted([(part, factor) for part, factor in parts.items() if factor % _LANE == 0])
-    for part, factor in parts.items() if points(upper) else ():
-        if part.op == MOD and part.args[1] * factor == _LANE and points(part):
-            start, distance = part.args[0] * factor, signed(word - upper - part * factor, 32)
-            return None if distance == 0 else (part * factor + distance, [start, start + distance], upper)
-    return None
+    if isinstance(word, int) or word.op != SUM:
+        return None
+    parts = list(zip(word.args, word.factors, strict=True))
+    found = next(((p, f) for p, f in parts if p.op == MOD and p.args[1] * f == _LANE and points(p)), None)
+    if found is None or not points(upper := weighted([(p, f) for p, f in parts if f % _LANE == 0])):
+        return None
+    lane, start = found[0] * found[1], found[0].args[0] * found[1]
+    distance = signed(word - upper - lane, 32)
+    return None if distance == 0 else (lane + distance, [start, start + distance], upper)
 
 
 def low_bits(offset: Value) -> list[Term]:

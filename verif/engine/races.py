@@ -107,7 +107,7 @@ def clash(a: Access, b: Access) -> Value:
     """Whether `b` happens, and overlaps `a`, with one of them a store."""
     if not (a.is_store or b.is_store):
         return 0
-    overlap = or_(*[b.touches(a.row, a.first + cell) for cell in range(a.cells)]) if a.buffer is b.buffer else 0
+    overlap = b.touches(a.row, a.first, a.cells) if a.buffer is b.buffer else 0
     for load in [each for each in (a, b) if not each.is_store and a.buffer is b.buffer and a.buffer.has_lines]:
         astray = not_(load.buffer.contains(load.row, load.first, load.cells))  # so that it may be in any line
         overlap = or_(overlap, and_(b.facts.guard, astray)) if load.ragged else overlap

@@ -73,9 +73,8 @@ class Quotients:
         if shift < 1:
             return None
         rest = product - divide(x, d) * (1 << shift)
-        width = span(x)[
-            1
-        ].bit_length()  # the error of a rounded-up reciprocal is at most x, which leaves a gap of zeros
+        # The error of a rounded-up reciprocal is at most x, which leaves a gap of zeros.
+        width = span(x)[1].bit_length()
         for limit in sorted({1 << min(width, shift), 1 << shift}):
             with suppress(Undecided):
                 if self._solver.model([not_(and_(gt(d, 0), within(rest, 0, limit))), eq(modulo(x, d), 0)]) is None:

@@ -7,11 +7,11 @@ from itertools import accumulate
 from math import prod
 from typing import Any
 
-from verif.buffer import coordinates
+from verif.buffer import coordinates, fold
 from verif.errors import InputError
 from verif.spec.running import current
 from verif.spec.storage import Assignment, Storage, View
-from verif.spec.tensors import Point, Tensor, fold, is_whole, spread, unfold
+from verif.spec.tensors import Point, Tensor, is_whole, spread, unfold
 from verif.spec.values import Reader, Scalar
 from verif.terms import Value
 

@@ -87,14 +87,6 @@ def shaped(sizes: Point, kind: Type | None, read: Reader) -> Operand:
     return Array(sizes[0], kind, lambda index: read((index,))) if sizes else Scalar(read(()), kind)
 
 
-def fold(point: Sequence[Value], sizes: Sequence[Value]) -> Value:
-    """How many elements come before a point."""
-    index: Value = 0
-    for place, size in zip(point, sizes, strict=True):
-        index = index * size + place
-    return index
-
-
 def unfold(index: Value, sizes: Sequence[Value]) -> Point:
     point: list[Value] = []
     for size in sizes[:0:-1]:

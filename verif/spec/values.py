@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from verif import terms
+from verif.buffer import fold
 from verif.errors import InputError
 from verif.spec.running import Block, current
 from verif.spec.types import Bool, Type, common, converter
@@ -170,7 +171,7 @@ class Array(Operand):
 
     def reshape(self, *shape: Any) -> Tensor:
         """The elements in row-major order, to be transposed."""
-        from verif.spec.tensors import Tensor, fold
+        from verif.spec.tensors import Tensor
 
         sizes, read = tuple(number(size) for size in shape), self.reader()
         same_length(self.count, math.prod(sizes))
